@@ -1,0 +1,1 @@
+"""Runs AI-agent workflows as versioned graphs on Postgres."""

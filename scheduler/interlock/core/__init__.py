@@ -1,0 +1,1 @@
+"""Every decision about a run. No I/O, no clock, no randomness."""

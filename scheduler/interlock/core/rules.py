@@ -1,0 +1,68 @@
+"""The operator's rules, as the core reads them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from interlock.model.effects import POLICIES, Effect
+from interlock.model.specs import Catalogue
+from interlock.plans.expressions import Template
+
+
+@dataclass(frozen=True, slots=True)
+class Retries:
+    attempts: int
+    per_run: int = 100
+    ratio: float = 0.2  # retries that a tool earns with each first attempt
+    floor: float = 5.0  # and with each second
+    backoff: float = 0.1
+    max_backoff: float = 30.0
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    name: str
+    tool: str  # a name or a glob, here and below
+    require: Template | None = None  # None: Python code, which the worker runs
+    reads_calls: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class StandingApproval:
+    name: str
+    tool: str
+    when: Template | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Approvers:
+    tool: str
+    role: str | None = None
+    require: str | None = None  # CEL over approver, run and args; it travels with the request
+    expires: float | None = None
+
+
+@dataclass(slots=True)
+class Rules:
+    tools: Catalogue = field(default_factory=dict)
+    retries: Mapping[Effect, Retries] = field(
+        default_factory=lambda: {effect: Retries(policy.attempts) for effect, policy in POLICIES.items()}
+    )
+    guards: tuple[Guard, ...] = ()
+    standing_approvals: tuple[StandingApproval, ...] = ()
+    approvers: tuple[Approvers, ...] = ()
+    capacities: Mapping[str, int] = field(default_factory=dict)  # by name or glob
+    grace: float = 5.0
+    paused: frozenset[str] = frozenset()  # the classes under an emergency stop; the worker keeps it fresh
+    _guards_by_tool: dict[str, tuple[Guard, ...]] = field(default_factory=dict, init=False)
+
+    def guards_of(self, tool: str) -> tuple[Guard, ...]:
+        if (found := self._guards_by_tool.get(tool)) is None:
+            found = tuple(guard for guard in self.guards if fnmatchcase(tool, guard.tool))
+            self._guards_by_tool[tool] = found
+        return found
+
+    def capacity(self, resource: str) -> int:
+        if resource in self.capacities:
+            return self.capacities[resource]
+        return min((n for glob, n in self.capacities.items() if fnmatchcase(resource, glob)), default=1)

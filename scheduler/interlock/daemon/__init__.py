@@ -1,0 +1,1 @@
+"""The worker: claims runs, drives them, calls tools and keeps its lease."""

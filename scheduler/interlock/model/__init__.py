@@ -1,0 +1,1 @@
+"""The shared words as types: effects, states, events and errors."""

@@ -1,0 +1,1 @@
+"""Parse, check, compile, bound, diff and draw plans."""

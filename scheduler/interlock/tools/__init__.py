@@ -1,0 +1,1 @@
+"""What a worker can call: Python functions, models, MCP servers, HTTP endpoints and commands."""
