@@ -24,6 +24,8 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     max_output_tokens: int
     price: Price | None = None
     fallback: str | None = None  # another model's name, without the prefix
+    concurrency: int | None = None  # calls in flight on one worker
+    per_minute: float | None = None  # calls that one worker starts
 
 
 class ToolSpec(Struct, frozen=True, omit_defaults=True):
