@@ -1,0 +1,56 @@
+"""Turns the configuration into the rules that the core reads."""
+
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from interlock.config.functions import guard_parameters, load_function
+from interlock.config.settings import Config
+from interlock.core.rules import Approvers, Guard, Retries, Rules, StandingApproval
+from interlock.model.effects import POLICIES
+from interlock.model.errors import did_you_mean
+from interlock.model.specs import Catalogue
+from interlock.plans.expressions import expression
+
+
+def rules_of(config: Config, tools: Catalogue) -> Rules:
+    if tools:
+        _refuse_idle_rules(config, tools)
+    return Rules(
+        tools=tools,
+        retries={
+            effect: replace(
+                Retries(policy.attempts), **getattr(config.retries, effect).model_dump(exclude_none=True)
+            )
+            for effect, policy in POLICIES.items()
+        },
+        guards=tuple(_guard(config, index) for index in range(len(config.guards))),
+        standing_approvals=tuple(
+            StandingApproval(rule.name, rule.tool, expression(rule.when) if rule.when else None)
+            for rule in config.standing_approvals
+        ),
+        approvers=tuple(
+            Approvers(rule.tool, rule.role, rule.require, rule.expires) for rule in config.approvers
+        ),
+        capacities={name: resource.capacity for name, resource in config.resources.items()},
+        grace=config.worker.grace,
+    )
+
+
+def _refuse_idle_rules(config: Config, tools: Catalogue) -> None:
+    """A mistyped guard would guard nothing, and say nothing."""
+    for key in ("guards", "standing_approvals", "approvers"):
+        for index, rule in enumerate(getattr(config, key)):
+            if not any(fnmatchcase(name, rule.tool) for name in tools):
+                hint = did_you_mean(rule.tool, tools) or " Name a tool, or remove the rule."
+                raise config.fault((key, index, "tool"), f'is "{rule.tool}", which matches no tool.{hint}')
+
+
+def _guard(config: Config, index: int) -> Guard:
+    settings = config.guards[index]
+    require = expression(settings.require) if settings.require else None
+    reads = set(require.names) if require else set()
+    for key in ("translate", "function", "prove"):
+        if reference := getattr(settings, key):
+            location = ("guards", index, key)
+            reads.update(guard_parameters(config, location, load_function(config, location, reference)))
+    return Guard(settings.name, settings.tool, None if settings.runs_python else require, "calls" in reads)
