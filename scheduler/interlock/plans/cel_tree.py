@@ -1,0 +1,149 @@
+"""What a CEL expression reads and calls, found in the tree that the library serialises.
+
+The tree is a protobuf message (cel.expr.ParsedExpr). Its few field numbers are read here directly, since the
+library ships no Python classes for them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+Path: TypeAlias = tuple[str, ...]  # a variable, then the fields read under it
+_Span: TypeAlias = tuple[int, int]
+_Fields: TypeAlias = dict[int, list[_Span]]
+
+_CONSTANT, _IDENT, _SELECT, _CALL, _LIST, _STRUCT, _LOOP = range(3, 10)
+_STRING = 6
+_TYPES = frozenset({"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"})
+_NAMESPACES = frozenset({("math",), ("optional",)})
+_ARITHMETIC = frozenset({"_+_", "_-_", "_*_", "_/_"})
+_TEXT_GROWTH = 100  # assumed for a replacement or separator whose length is not written in the expression
+
+
+@dataclass(slots=True)
+class Facts:
+    reads: set[Path] = field(default_factory=set)
+    tests: set[Path] = field(default_factory=set)  # asked about with has(), `in` or `.?`
+    functions: set[str] = field(default_factory=set)
+    strings: set[str] = field(default_factory=set)
+    arithmetic: list[int] = field(default_factory=list)  # where each operator's name is, in the tree's bytes
+    growth: int = 1  # the most copies of its inputs that any part of it builds
+
+
+def examine(tree: bytes) -> Facts:
+    walk = _Walk(tree)
+    parsed = walk.fields(walk.fields((0, len(tree)))[2][0])
+    walk.visit(parsed[2][0], {})
+    return walk.facts
+
+
+class _Walk:
+    """Recursion is safe here: the parser refuses expressions nested more than 32 deep."""
+
+    def __init__(self, tree: bytes) -> None:
+        self.tree = tree
+        self.facts = Facts()
+
+    def visit(self, span: _Span, bound: Mapping[str, int]) -> int:
+        """Records what this part reads, and gives its growth. `bound` has the growth of loop variables."""
+        if path := self.path(span, bound):
+            self.facts.reads.add(path)
+            return 1
+        growth = self.compound(span, bound)
+        self.facts.growth = max(self.facts.growth, growth)
+        return growth
+
+    def compound(self, span: _Span, bound: Mapping[str, int]) -> int:
+        kind, parts = self.expression(span)
+        if kind == _CONSTANT:
+            self.facts.strings.add(self.text(parts, _STRING))
+        elif kind == _IDENT:
+            return bound.get(self.text(parts, 1), 1)
+        elif kind == _SELECT:
+            if 3 in parts and (path := self.path(parts[1][0], bound)):
+                self.facts.tests.add((*path, self.text(parts, 2)))
+                return 1
+            return self.visit(parts[1][0], bound)
+        elif kind == _CALL:
+            return self.call(parts, bound)
+        elif kind == _LIST:
+            return sum(self.visit(item, bound) for item in parts.get(1, ()))
+        elif kind == _STRUCT:
+            if name := self.text(parts, 1):
+                self.facts.functions.add(name)
+            entries = [self.fields(entry) for entry in parts.get(2, ())]
+            return sum(self.visit(part, bound) for e in entries for part in (*e.get(3, ()), *e[4]))
+        elif kind == _LOOP:
+            each = self.visit(parts[2][0], bound)
+            total = {self.text(parts, 3): self.visit(parts[4][0], bound)}
+            inside = {**bound, self.text(parts, 1): each, self.text(parts, 8): each, **total}
+            return max(self.visit(parts[number][0], inside) for number in (5, 6, 7))
+        return 1
+
+    def call(self, parts: _Fields, bound: Mapping[str, int]) -> int:
+        name, target, args = self.text(parts, 2), parts.get(1, []), parts.get(3, [])
+        if target and (space := self.path(target[0], bound)) and space in _NAMESPACES:
+            name, target = f"{space[0]}.{name}", []
+        self.facts.functions.add(name)
+        if name in _ARITHMETIC:
+            self.facts.arithmetic.append(parts[2][0][0])
+        if name in ("@in", "_?._", "_[?_]"):
+            key, holder = args if name == "@in" else args[::-1]
+            if (text := self.string(key)) is not None and (path := self.path(holder, bound)):
+                self.facts.tests.add((*path, text))
+                if name != "@in":
+                    self.facts.reads.add((*path, text))
+                return 1
+        growths = [self.visit(part, bound) for part in (*target, *args)]
+        if name in ("replace", "join") and target and args:
+            inserted = self.string(args[min(1, len(args) - 1)])
+            return growths[0] * (_TEXT_GROWTH * growths[-1] if inserted is None else len(inserted) // 4 + 1)
+        return sum(growths) if name == "_+_" else max(growths, default=1)
+
+    def path(self, span: _Span, bound: Mapping[str, int]) -> Path | None:
+        kind, parts = self.expression(span)
+        if kind == _IDENT:
+            name = self.text(parts, 1).lstrip(".")
+            return None if name in bound or name in _TYPES else (name,)
+        if kind == _SELECT and 3 not in parts:
+            holder = self.path(parts[1][0], bound)
+            return holder and (*holder, self.text(parts, 2))
+        if kind == _CALL and self.text(parts, 2) == "_[_]" and (key := self.string(parts[3][1])) is not None:
+            holder = self.path(parts[3][0], bound)
+            return holder and (*holder, key)
+        return None
+
+    def string(self, span: _Span) -> str | None:
+        kind, parts = self.expression(span)
+        return self.text(parts, _STRING) if kind == _CONSTANT and _STRING in parts else None
+
+    def expression(self, span: _Span) -> tuple[int, _Fields]:
+        kind, spans = max(self.fields(span).items(), default=(0, []))
+        return (kind, self.fields(spans[0])) if kind >= _CONSTANT else (0, {})
+
+    def text(self, parts: _Fields, number: int) -> str:
+        return self.tree[slice(*parts[number][0])].decode(errors="replace") if number in parts else ""
+
+    def fields(self, span: _Span) -> _Fields:
+        found: _Fields = {}
+        at, end = span
+        while at < end:
+            tag, start = self.varint(at)
+            if tag & 7 == 1:  # a double
+                at = start + 8
+            elif tag & 7 == 2:  # a length, then that many bytes
+                size, start = self.varint(start)
+                at = start + size
+            else:
+                _, at = self.varint(start)
+            found.setdefault(tag >> 3, []).append((start, at))
+        return found
+
+    def varint(self, at: int) -> tuple[int, int]:
+        number = shift = 0
+        while self.tree[at] & 0x80:
+            number |= (self.tree[at] & 0x7F) << shift
+            at, shift = at + 1, shift + 7
+        return number | self.tree[at] << shift, at + 1
