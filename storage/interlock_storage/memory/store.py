@@ -1,0 +1,450 @@
+"""The `Store` protocol on dictionaries: no threads, no clock of its own, and the same order every time."""
+
+import copy
+import itertools
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from typing import TypeVar
+
+from interlock_storage import rows, rules
+from interlock_storage.memory.locks import Locks
+from interlock_storage.memory.records import Run, Worker
+from interlock_storage.store import Leases, Topic
+
+Row = TypeVar("Row")
+
+
+class MemoryStore:
+    def __init__(self, now: Callable[[], float]) -> None:
+        self._now = now
+        self._serial = itertools.count(1)
+        self._incarnations = itertools.count(1)
+        self._workers: dict[int, Worker] = {}
+        self._tools: dict[str, bytes] = {}
+        self._plans: list[rows.PlanRow] = []
+        self._runs: dict[str, Run] = {}
+        self._unfinished: dict[str, Run] = {}
+        self._keys: dict[str, rows.Created] = {}
+        self._orphaned_keys: dict[str, float] = {}  # since when
+        self._requests: dict[str, tuple[int, rows.RequestRow]] = {}
+        self._locks = Locks(now)
+        self._paused: dict[str, set[str]] = {"queue": set(), "effect": set(), "worker": set()}
+        self._tokens: dict[str, rows.TokenRow] = {}
+        self._notices: dict[int, tuple[float, rows.Notice]] = {}
+        self._listeners: list[Callable[[Topic], None]] = []
+        self._capped = False
+
+    # Workers
+
+    async def join(self, worker: rows.NewWorker) -> int:
+        number, now = next(self._incarnations), self._now()
+        queues, offers = list(worker.queues), list(worker.offers)
+        row = rows.WorkerRow(
+            worker.name, number, "active", queues, offers, worker.concurrency, 0, 0, now, now
+        )
+        self._workers[number] = Worker(worker, row)
+        if worker.listed:
+            self._tools.update(worker.tools)
+        return number
+
+    async def leave(self, incarnation: int) -> None:
+        if not (worker := self._alive(incarnation)):
+            return
+        worker.row.state, worker.row.runs, worker.row.calls = "dead", 0, 0
+        if not worker.joined.listed:
+            del self._workers[incarnation]
+        for run in self._owned(worker):
+            run.owner, run.crashed, run.ready_at = None, True, self._now()
+        self._hint("work")
+
+    async def with_leases(self, keep: Callable[[Leases], Awaitable[None]]) -> None:
+        await keep(self)
+
+    async def renew(self, incarnation: int, state: str, runs: int, calls: int) -> float:
+        if not (worker := self._alive(incarnation)):
+            raise rows.Fenced(f"incarnation {incarnation} is marked dead")
+        row = worker.row
+        row.state, row.runs, row.calls, row.seen_at = state, runs, calls, self._now()  # type: ignore[assignment]
+        return row.seen_at
+
+    async def reap(self) -> list[str]:
+        lapsed = [w.row for w in self._workers.values() if not w.dead and w.lapsed(self._now())]
+        for row in lapsed:
+            await self.leave(row.incarnation)
+        return [row.name for row in lapsed]
+
+    async def pulse(self, incarnation: int) -> rows.Pulse:
+        now, paused = self._now(), frozenset(self._paused["effect"])
+        if not (me := self._alive(incarnation)):
+            return rows.Pulse(now, False, paused, [], 0)
+        peers = (w for w in self._workers.values() if w.joined.listed and w.row.state == "active")
+        idler = sum(w.row.runs < me.row.runs and not w.lapsed(now) and w.shares_a_queue(me) for w in peers)
+        mail = sorted(mail for run in self._owned(me) for mail in run.mail)[: rules.MAX_MAIL_PER_REPLY]
+        return rows.Pulse(now, me.row.name in self._paused["worker"], paused, mail, idler)
+
+    async def claim(
+        self,
+        incarnation: int,
+        limit: int,
+        *,
+        held: Sequence[str] | None = None,
+        only: str | None = None,
+        caps: Mapping[str, int] | None = None,
+        older_than: float = 0,
+    ) -> list[rows.Claimed]:
+        if not (worker := self._alive(incarnation)):
+            return []
+        self._capped |= bool(caps)
+        taken = [] if held is None else [run for run in self._owned(worker) if run.row.id not in held]
+        free = [run for run in self._unfinished.values() if run.owner is None]
+        started = Counter(run.row.plan for run in self._unfinished.values() if caps and not run.queued)
+        for run in sorted(free, key=_claim_order):
+            if len(taken) >= limit:
+                break
+            row = run.row
+            if only is not None:
+                if row.id != only:
+                    continue
+            elif not (run.claimable_by(self._now() - older_than) and worker.suits(row.queue, row.needs)):
+                continue
+            elif run.queued:
+                capped = caps and row.plan in caps and started[row.plan] >= caps[row.plan]
+                if capped or row.queue in self._paused["queue"]:
+                    continue
+                started[row.plan] += 1
+            run.owner, run.ready_at, run.wake_at = worker, None, None
+            taken.append(run)
+        return [
+            rows.Claimed(run.row.id, run.row.digest, run.row.priority, run.crashed, run.history(), run.mail)
+            for run in sorted(taken, key=_claim_order)
+        ]
+
+    async def commit(self, incarnation: int, number: int, writes: Sequence[rows.RunWrite]) -> rows.Receipt:
+        rules.check_batch(writes)
+        if not (worker := self._alive(incarnation)):
+            raise rows.Fenced(f"incarnation {incarnation} is marked dead")
+        if number != worker.number or worker.receipt is None:
+            if number != worker.number + 1:
+                raise rows.Fenced(f"batch {number} does not follow batch {worker.number}")
+            self._check(worker, writes)
+            worker.number, worker.receipt = number, self._apply(worker, writes)
+        receipt = worker.receipt
+        return rows.Receipt(list(receipt.mail), list(receipt.heirs), frozenset(self._paused["effect"]))
+
+    def _check(self, worker: Worker, writes: Sequence[rows.RunWrite]) -> None:
+        for write in writes:
+            if write.run not in self._runs or self._runs[write.run].owner is not worker:
+                raise rows.Fenced(f"run {write.run} is not this worker's")
+        for write in writes:
+            last = self._runs[write.run].row.last_seq
+            if write.chunk and write.chunk.first_seq != last + 1:
+                raise rows.Refused(f"run {write.run}: its events do not follow event {last}")
+            tickets = {draw.ticket for draw in write.draws}
+            if len(tickets) < len(write.draws) or any(self._locks.has(write.run, t) for t in tickets):
+                raise rows.Refused(f"run {write.run}: a ticket is drawn twice")
+        asked = [ask.id for write in writes for ask in write.asks]
+        if len(set(asked)) < len(asked) or any(request in self._requests for request in asked):
+            raise rows.Refused("a request's id is taken")
+
+    def _apply(self, worker: Worker, writes: Sequence[rows.RunWrite]) -> rows.Receipt:
+        now = self._now()
+        for write in writes:
+            run = self._runs[write.run]
+            run.record(write, now)
+            for ask in write.asks:
+                row = rows.RequestRow(
+                    ask.id, ask.kind, write.run, ask.task, ask.body, now, ask.expires_at, "open", None
+                )
+                self._requests[ask.id] = next(self._serial), row
+                run.requests.append(ask.id)
+            for request in run.requests:
+                row = self._requests[request][1]
+                if row.state == "open" and (rules.ends(write) or request in write.withdrawals):
+                    row.state = "withdrawn"
+            for body in write.notices:
+                notice = rows.Notice(next(self._serial), body, 0)
+                self._notices[notice.id] = now, notice
+            if rules.ends(write):
+                run.owner, run.row.ended_at = None, now
+                run.inbox.clear()
+                del self._unfinished[write.run]
+            elif write.park:
+                run.owner, run.crashed, run.wake_at = None, False, write.wake_at
+                run.ready_at = None if write.wake_at is None else max(write.wake_at, now)
+        grants, heirs = self._locks.change(writes)
+        posted = [self._deliver(self._runs[run], body) for run, body in grants]
+        unread = {*posted, *(mail for write in writes for mail in self._runs[write.run].mail)}
+        mine = sorted(mail for mail in unread if self._runs[mail.run].owner is worker)
+        mine = mine[: rules.MAX_MAIL_PER_REPLY]
+        if len(mine) < len(unread):
+            self._hint("mail", "work")
+        elif any((w.park and w.wake_at is not None) or (self._capped and rules.ends(w)) for w in writes):
+            self._hint("work")
+        self._hint("runs")
+        return rows.Receipt(mine, heirs, frozenset())
+
+    async def list_workers(self) -> list[rows.WorkerRow]:
+        latest = {worker.row.name: worker.row for worker in self._workers.values() if worker.joined.listed}
+        return [copy.deepcopy(latest[name]) for name in sorted(latest)]
+
+    async def set_drain(self, name: str, drain: bool) -> None:
+        self._pause("worker", name, drain)
+
+    async def catalogue(self) -> dict[str, bytes]:
+        return dict(sorted(self._tools.items()))
+
+    # Plans
+
+    async def put_plan(
+        self,
+        name: str,
+        digest: str,
+        document: bytes,
+        author: str,
+        parent: str | None = None,
+        reason: str = "",
+    ) -> rows.PlanRow:
+        versions = [plan for plan in self._plans if plan.name == name]
+        if known := next((plan for plan in versions if plan.digest == digest), None):
+            return known
+        plan = rows.PlanRow(name, len(versions) + 1, digest, document, self._now(), author, parent, reason)
+        self._plans.append(plan)
+        return plan
+
+    async def get_plan(self, name: str, version: int | None = None) -> rows.PlanRow | None:
+        versions = (plan for plan in reversed(self._plans) if plan.name == name)
+        return next(
+            (p for p in versions if (p.parent is None if version is None else p.version == version)), None
+        )
+
+    async def plan_by_digest(self, digest: str) -> rows.PlanRow | None:
+        return next((plan for plan in self._plans if plan.digest == digest), None)
+
+    async def list_plans(
+        self, name: str | None, cursor: str | None, limit: int
+    ) -> tuple[list[rows.PlanRow], str | None]:
+        plans = (((p.created_at, n), p) for n, p in enumerate(self._plans) if name in (None, p.name))
+        page, cursor = _page(plans, cursor, limit, newest_first=True)
+        return [plan._replace(document=b"") for plan in page], cursor
+
+    # Runs
+
+    async def create_run(self, run: rows.NewRun) -> rows.Created:
+        last_seq = rules.check_history(run)
+        if run.key is not None and run.key in self._keys:
+            return self._keys[run.key]
+        if run.id in self._runs:
+            return rows.Created(run.id, run.fingerprint, False, False)
+        owner = None if run.owner is None else self._alive(run.owner)
+        if owner and (run.queue in self._paused["queue"] or not owner.suits(run.queue, run.needs)):
+            owner = None
+        if owner is None and run.backlog is not None and len(self._queued(run.queue)) >= run.backlog:
+            raise rules.backlog_full(run)
+        now, summary = self._now(), rules.first_summary(run.version)
+        row = rows.RunRow(
+            *(run.id, run.plan, run.digest, run.queue, run.priority, run.key, run.started_by),
+            *(list(run.needs), summary, last_seq, now, now, None, None, False),
+        )
+        blobs = {digest: (0, body) for digest, body in run.history.blobs.items()}
+        record = Run(row, next(self._serial), list(run.history.chunks), blobs, owner, None if owner else now)
+        self._runs[run.id] = self._unfinished[run.id] = record
+        if run.key is not None:
+            self._keys[run.key] = rows.Created(run.id, run.fingerprint, False, False)
+        self._hint("runs")
+        if owner is None:
+            self._hint("work")
+        return rows.Created(run.id, run.fingerprint, True, owner is not None)
+
+    async def get_run(self, run: str) -> rows.RunRow | None:
+        return self._runs[run].view(self._now()) if run in self._runs else None
+
+    async def list_runs(
+        self, where: rows.RunFilter, cursor: str | None, limit: int
+    ) -> tuple[list[rows.RunRow], str | None]:
+        runs = (((run.row.created_at, run.number), run) for run in self._runs.values() if run.matches(where))
+        page, cursor = _page(runs, cursor, limit, newest_first=True)
+        return [run.view(self._now()) for run in page], cursor
+
+    async def history(self, run: str, after: int = 0, limit: int | None = None) -> rows.History:
+        return self._runs[run].history(after, limit) if run in self._runs else rows.History([], {})
+
+    async def post(self, run: str, body: bytes, key: str | None = None) -> bool:
+        if not (record := self._unfinished.get(run)):
+            return False
+        if key in record.mail_keys:
+            return True
+        if len(record.inbox) >= rules.MAX_UNREAD_MAIL:
+            raise rules.inbox_full(run)
+        if key is not None:
+            record.mail_keys.add(key)
+        self._deliver(record, body)
+        self._hint("mail", "work")
+        return True
+
+    async def get_request(self, request: str) -> rows.RequestRow | None:
+        return copy.copy(self._requests[request][1]) if request in self._requests else None
+
+    async def list_requests(
+        self, kind: str, run: str | None, cursor: str | None, limit: int
+    ) -> tuple[list[rows.RequestRow], str | None]:
+        requests = (
+            ((row.created_at, number), copy.copy(row))
+            for number, row in self._requests.values()
+            if self._answerable(row) and row.kind == kind and run in (None, row.run)
+        )
+        return _page(requests, cursor, limit, newest_first=False)
+
+    async def answer(self, request: str, body: bytes) -> bool:
+        if request not in self._requests or not self._answerable(row := self._requests[request][1]):
+            return False
+        row.state, row.answer = "answered", body
+        self._deliver(self._runs[row.run], body)
+        self._hint("mail", "work")
+        return True
+
+    async def expire(self, request: str, body: bytes) -> bool:
+        if request not in self._requests or (row := self._requests[request][1]).state != "open":
+            return False
+        row.state = "expired"
+        self._deliver(self._runs[row.run], body)
+        self._hint("mail", "work")
+        return True
+
+    # Operations
+
+    async def now(self) -> float:
+        return self._now()
+
+    @asynccontextmanager
+    async def listen(self, heard: Callable[[Topic], None]) -> AsyncIterator[None]:
+        self._listeners.append(heard)
+        try:
+            yield
+        finally:
+            self._listeners.remove(heard)
+
+    async def set_queue_paused(self, queue: str, paused: bool) -> None:
+        self._pause("queue", queue, paused)
+
+    async def set_effect_paused(self, effect: str, paused: bool) -> None:
+        self._pause("effect", effect, paused)
+
+    async def census(self) -> rows.Census:
+        unfinished = [run.row for run in self._unfinished.values()]
+        named = {q for w in self._workers.values() if w.joined.listed and not w.dead for q in w.row.queues}
+        queues = []
+        for name in sorted(named | self._paused["queue"] | {row.queue for row in unfinished}):
+            times = [run.row.created_at for run in self._queued(name)]
+            queues.append(
+                rows.QueueRow(name, name in self._paused["queue"], len(times), min(times, default=None))
+            )
+        requests: dict[str, tuple[int, float]] = {}
+        for _, row in self._requests.values():
+            if self._answerable(row):
+                count, age = requests.get(row.kind, (0, self._now() - row.created_at))
+                requests[row.kind] = count + 1, age
+        return rows.Census(
+            runs=dict(Counter(row.summary.state for row in unfinished)),
+            queues=queues,
+            workers=dict(Counter(row.state for row in await self.list_workers())),
+            requests=requests,
+            locks=dict(Counter(lock.state for lock in self._locks.listing())),
+            paused=frozenset(self._paused["effect"]),
+            notices=len(self._notices),
+        )
+
+    async def list_locks(self, limit: int) -> list[rows.LockRow]:
+        return list(itertools.islice(self._locks.listing(), limit))
+
+    async def put_token(self, name: str, secret_hash: str, roles: Sequence[str]) -> bool:
+        if secret_hash in self._tokens or any(token.name == name for token in self._tokens.values()):
+            return False
+        self._tokens[secret_hash] = rows.TokenRow(name, list(roles), self._now())
+        return True
+
+    async def find_token(self, secret_hash: str) -> rows.TokenRow | None:
+        return copy.deepcopy(self._tokens.get(secret_hash))
+
+    async def list_tokens(self) -> list[rows.TokenRow]:
+        return sorted(copy.deepcopy(self._tokens).values(), key=lambda token: token.name)
+
+    async def revoke_token(self, name: str) -> bool:
+        before = len(self._tokens)
+        self._tokens = {secret: token for secret, token in self._tokens.items() if token.name != name}
+        return len(self._tokens) < before
+
+    async def take_notices(self, limit: int, retry_in: float) -> list[rows.Notice]:
+        now = self._now()
+        due = sorted(entry for entry in self._notices.values() if entry[0] <= now)[:limit]
+        taken = sorted(notice._replace(tries=notice.tries + 1) for _, notice in due)
+        self._notices.update({notice.id: (now + retry_in * notice.tries, notice) for notice in taken})
+        return taken
+
+    async def drop_notices(self, ids: Sequence[int]) -> None:
+        for notice in ids:
+            self._notices.pop(notice, None)
+
+    async def prune(self, keep_runs: float, keep_keys: float, limit: int) -> int:
+        now = self._now()
+        ended = [(r.row.ended_at, r.row.id) for r in self._runs.values() if r.row.ended_at is not None]
+        old = sorted(run for run in ended if run[0] <= now - keep_runs)[:limit]
+        for _, run in old:
+            await self.erase(run)
+        for key in [key for key, since in self._orphaned_keys.items() if since <= now - keep_keys]:
+            del self._keys[key], self._orphaned_keys[key]
+        for number, worker in list(self._workers.items()):
+            if worker.dead and worker.row.seen_at < now - rules.KEEP_DEAD_WORKERS:
+                del self._workers[number]
+        return len(old)
+
+    async def erase(self, run: str) -> bool:
+        if run not in self._runs or run in self._unfinished:
+            return False
+        record = self._runs.pop(run)
+        for request in record.requests:
+            del self._requests[request]
+        if record.row.key is not None:
+            self._orphaned_keys[record.row.key] = self._now()
+        return True
+
+    def _alive(self, incarnation: int) -> Worker | None:
+        worker = self._workers.get(incarnation)
+        return None if worker is None or worker.dead else worker
+
+    def _owned(self, worker: Worker) -> list[Run]:
+        return [run for run in self._unfinished.values() if run.owner is worker]
+
+    def _queued(self, queue: str) -> list[Run]:
+        return [run for run in self._unfinished.values() if run.queued and run.row.queue == queue]
+
+    def _answerable(self, request: rows.RequestRow) -> bool:
+        return request.state == "open" and (request.expires_at is None or request.expires_at > self._now())
+
+    def _deliver(self, run: Run, body: bytes) -> rows.Mail:
+        mail = rows.Mail(next(self._serial), run.row.id, body)
+        run.inbox[mail.id] = self._now(), mail
+        return mail
+
+    def _pause(self, kind: str, name: str, paused: bool) -> None:
+        (self._paused[kind].add if paused else self._paused[kind].discard)(name)
+        self._hint("mail", "work")
+
+    def _hint(self, *topics: Topic) -> None:
+        for topic in topics:
+            for heard in list(self._listeners):
+                heard(topic)
+
+
+def _claim_order(run: Run) -> tuple[int, int]:
+    return -run.row.priority, run.number
+
+
+def _page(
+    found: Iterable[tuple[rules.Position, Row]], cursor: str | None, limit: int, *, newest_first: bool
+) -> tuple[list[Row], str | None]:
+    ordered = sorted(found, key=lambda item: item[0], reverse=newest_first)
+    if cursor is not None:
+        last = rules.read_cursor(cursor)
+        ordered = [item for item in ordered if (item[0] < last if newest_first else item[0] > last)]
+    return [row for _, row in ordered[:limit]], rules.next_cursor([item[0] for item in ordered], limit)
