@@ -166,7 +166,7 @@ class Server:
             self._spawn(command, pass_fds=locks, cwd="/", stdin=nothing, stdout=nothing, stderr=nothing)
 
     def _spawn(self, command: list[Any], **options: Any) -> subprocess.Popen[bytes]:
-        # A session of its own keeps Ctrl-C from it: the user still has a run to put down, and may not be alone.
+        # Out of reach of Ctrl-C: its user still has a run to put down, and may not be the only one.
         child = subprocess.Popen(command, start_new_session=True, **options)
         threading.Thread(target=child.wait, name="postgres-reaper", daemon=True).start()
         self._children = [*(other for other in self._children if other.returncode is None), child]
