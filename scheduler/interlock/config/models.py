@@ -5,13 +5,13 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from interlock.config.fields import Duration, Settings
+from interlock.config.fields import Amount, Count, PositiveDuration, Settings
 from interlock.config.secrets import Secret
 
 MAX_OUTPUT_TOKENS = 1_000_000
 MAX_PRICE = 1_000_000
 
-_UsdPerMillion = Annotated[float, Field(ge=0, le=MAX_PRICE, allow_inf_nan=False)]
+_UsdPerMillion = Annotated[Amount, Field(le=MAX_PRICE)]
 
 
 class PriceSettings(Settings):
@@ -29,11 +29,12 @@ class ModelSettings(Settings):
     api_key: Secret | None = None
     price: PriceSettings | None = None
     fallback: str | None = None
-    concurrency: int | None = Field(None, ge=1)
-    requests_per_minute: float | None = Field(None, gt=0, allow_inf_nan=False)
-    timeout: Duration = Field(120.0, gt=0)
-    max_output_tokens: int = Field(4096, ge=1, le=MAX_OUTPUT_TOKENS)
-    temperature: float | None = Field(None, ge=0, le=2)
+    concurrency: Count | None = None
+    requests_per_minute: Annotated[Amount, Field(gt=0)] | None = None
+    timeout: PositiveDuration = 120.0
+    max_output_tokens: Annotated[Count, Field(le=MAX_OUTPUT_TOKENS)] = 4096
+    temperature: Annotated[Amount, Field(le=2)] | None = None
+    native_output: bool | None = None  # send an answer's schema in the provider's own field; None decides
     script: str | None = None
 
     @field_validator("base_url")
@@ -53,14 +54,14 @@ class ModelSettings(Settings):
         if self.provider == "scripted":
             file, _, function = (self.script or "").rpartition(":")
             if not file.endswith(".py") or not function.isidentifier():
-                raise ValueError('a scripted model needs script = "file.py:function".')
+                raise ValueError('is scripted, so it needs script = "file.py:function".')
             if self.base_url or self.api_key:
-                raise ValueError("a scripted model calls nothing. Remove base_url and api_key.")
+                raise ValueError("is scripted, so it calls nothing. Remove base_url and api_key.")
         elif self.script is not None:
-            raise ValueError('script is only for provider = "scripted". Remove it, or change the provider.')
+            raise ValueError('has a script, which is only for provider = "scripted".')
         elif not self.model:
-            raise ValueError(f'say which of {self.provider}\'s models to call, with model = "...".')
+            raise ValueError('must say which model to call, with model = "...".')
         elif self.api_key is None and self.base_url is None:
             variable = f"{self.provider.upper()}_API_KEY"
-            raise ValueError(f'add api_key = {{env = "{variable}"}}, or the base_url of your own server.')
+            raise ValueError(f'needs api_key = {{env = "{variable}"}}, or the base_url of your own server.')
         return self
