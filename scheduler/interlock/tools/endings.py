@@ -1,0 +1,90 @@
+"""How a result or an exception becomes an outcome."""
+
+import asyncio
+from collections.abc import Iterator
+
+from pydantic_core import to_jsonable_python
+
+from interlock.model.calls import Ending, Outcome
+from interlock.model.durations import parse_duration
+from interlock.model.errors import (
+    Blocked,
+    Escalate,
+    Failed,
+    InvalidInput,
+    NeedsRepair,
+    NotApplied,
+    ToolError,
+    Transient,
+)
+from interlock.model.usage import NOTHING
+from interlock.model.values import Json, check_value, clip
+
+_ENDINGS: dict[type[ToolError], Ending] = {
+    Transient: Ending.TRANSIENT,
+    NotApplied: Ending.NOT_APPLIED,
+    Failed: Ending.FAILED,
+    NeedsRepair: Ending.NEEDS_REPAIR,
+    Blocked: Ending.BLOCKED,
+    Escalate: Ending.ESCALATE,
+}
+
+
+def ended(ending: Ending, error: str, retry_after: float | None = None) -> Outcome:
+    return Outcome(ending, error=clip(error), retry_after=retry_after, usage=NOTHING)
+
+
+def returned(result: object) -> Outcome:
+    try:
+        output = None if result is None else as_json(result, "the result")
+    except InvalidInput as error:
+        return ended(Ending.UNUSABLE, str(error))
+    return Outcome(Ending.RETURNED, output, "", None, NOTHING)
+
+
+def raised(error: BaseException, not_applied: tuple[type[Exception], ...] = ()) -> Outcome:
+    for kind, ending in _ENDINGS.items():
+        if isinstance(error, kind):
+            return ended(ending, _message(error) or kind.__name__, _retry_after(error))
+    return ended(Ending.NOT_APPLIED if isinstance(error, not_applied) else Ending.ERROR, explain(error))
+
+
+def as_json(value: object, name: str) -> Json:
+    """A copy that can be stored. Raises InvalidInput."""
+    try:
+        if type(value) is not dict and isinstance(value, Iterator):  # it may never end
+            raise TypeError("it is an iterator. Return a list.")
+        copy = to_jsonable_python(value, inf_nan_mode="constants")
+    except Exception as error:
+        raise InvalidInput(f"{name} can't be made JSON: {_message(error)}") from None
+    check_value(copy, name)
+    return copy
+
+
+def explain(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
+    message = _message(error)
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def is_interruption(error: BaseException) -> bool:
+    """Whether the caller is ending this task, as opposed to users' code raising something odd."""
+    if isinstance(error, asyncio.CancelledError):
+        task = asyncio.current_task()
+        return task is None or task.cancelling() > 0
+    return isinstance(error, GeneratorExit)
+
+
+def _message(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return ""
+
+
+def _retry_after(error: ToolError) -> float | None:
+    try:
+        return parse_duration(getattr(error, "retry_after", None))
+    except ValueError:  # a bad hint must not hide how the call ended
+        return None

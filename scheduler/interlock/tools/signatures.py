@@ -1,0 +1,130 @@
+"""Reads a function's annotations: its schemas, and how JSON arguments become its own types."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Annotated, Any, NotRequired, cast, get_type_hints
+
+import orjson
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+from typing_extensions import TypedDict
+
+from interlock.model.errors import Failed, InvalidInput, did_you_mean
+from interlock.model.values import Json, clip
+from interlock.plans.contracts import Contract
+from interlock.tools.context import Context
+from interlock.tools.endings import as_json, explain
+
+MAX_FAULTS = 5
+
+
+class Signature:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        """Raises InvalidInput if JSON arguments can't be passed to the function by name."""
+        self.function = function
+        self.is_async = inspect.iscoroutinefunction(function)
+        self.context: str | None = None  # the parameter that takes the Context
+        self.takes_any = False
+        self.parameters: dict[str, inspect.Parameter] = {}
+        self._signature = inspect.signature(function)
+        for name, parameter in self._signature.parameters.items():
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.POSITIONAL_ONLY):
+                raise fault_in(function, f'takes "{name}" by position. Arguments are passed by name.')
+            if parameter.kind is parameter.VAR_KEYWORD:
+                self.takes_any = True
+            elif name == "ctx" or parameter.annotation in (Context, "Context", "interlock.Context"):
+                self.context = name
+            else:
+                self.parameters[name] = parameter
+        self.required = {name for name, parameter in self.parameters.items() if _is_required(parameter)}
+        try:
+            self._adapter = self._build_adapter()
+            self.input = self._input_schema()
+        except Exception as error:
+            why = explain(error).splitlines()[0].split(". Set `arbitrary")[0]
+            raise fault_in(function, f"has an argument that JSON can't give. {why}") from None
+        self._validate = self._adapter.validator.validate_json
+
+    def arguments(self, args: dict[str, Json]) -> dict[str, Any]:
+        """A copy of the arguments in the annotated types. Raises Failed."""
+        if not args and not self.parameters:
+            return {}
+        for name in args.keys() - self.parameters.keys():
+            if not self.takes_any or name == self.context:
+                hint = did_you_mean(name, self.parameters)
+                raise Failed(f'"{clip(name, 80)}" is not an argument of this tool.{hint}')
+        data = orjson.dumps(args)
+        try:
+            # Strictly, so that the tool gets what guards, approvers and locks saw: "007" is not 7.
+            return self._validate(data, strict=True)  # type: ignore[no-any-return]
+        except ValidationError as error:
+            faults = error.errors()[:MAX_FAULTS]
+        if self._contract.violation(args) is None:  # such as 3.0 for an integer
+            with suppress(ValidationError):
+                return self._adapter.validate_json(data)
+        raise Failed("; ".join(f"{'.'.join(map(str, ('args', *f['loc'])))}: {f['msg']}" for f in faults))
+
+    @cached_property
+    def output(self) -> Json:
+        """The result's schema, or None if the annotation gives none."""
+        try:
+            annotation = self._resolve(self._signature.return_annotation)
+            return TypeAdapter(annotation).json_schema(mode="serialization") or None
+        except Exception:
+            return None
+
+    @cached_property
+    def _contract(self) -> Contract:
+        return Contract(self.input)
+
+    def _build_adapter(self) -> TypeAdapter[dict[str, Any]]:
+        fields: dict[str, Any] = {}
+        for name, parameter in self.parameters.items():
+            kind = self._resolve(parameter.annotation)
+            if isinstance(parameter.default, FieldInfo):
+                fields[name] = Annotated[kind, parameter.default]
+            else:
+                fields[name] = kind if name in self.required else NotRequired[kind]
+        arguments = cast(Any, TypedDict)("arguments", fields)
+        if self.takes_any:
+            arguments.__pydantic_config__ = ConfigDict(extra="allow")
+        return TypeAdapter(arguments)
+
+    def _input_schema(self) -> dict[str, Json]:
+        schema: dict[str, Json] = self._adapter.json_schema() | {"additionalProperties": self.takes_any}
+        schema.pop("title", None)
+        for name, parameter in self.parameters.items():
+            field = schema["properties"].get(name, {})
+            field.pop("title", None)
+            if name not in self.required and not isinstance(parameter.default, FieldInfo):
+                with suppress(InvalidInput):
+                    field["default"] = as_json(parameter.default, name)
+        return schema
+
+    def _resolve(self, annotation: Any) -> Any:
+        # One at a time, since those of `ctx` and the result need not resolve.
+        if annotation is inspect.Parameter.empty:
+            return Any
+        holder = SimpleNamespace(__annotations__={"it": annotation})
+        return get_type_hints(holder, globals_of(self.function), include_extras=True)["it"]
+
+
+def globals_of(function: Callable[..., Any]) -> dict[str, Any]:
+    return getattr(inspect.unwrap(function), "__globals__", {})
+
+
+def place_of(function: Callable[..., Any]) -> str:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else type(function).__name__
+
+
+def fault_in(function: Callable[..., Any], why: str) -> InvalidInput:
+    return InvalidInput(f"{place_of(function)}: {getattr(function, '__name__', 'the tool')} {why}")
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    default = parameter.default
+    return default.is_required() if isinstance(default, FieldInfo) else default is parameter.empty
