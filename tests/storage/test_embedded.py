@@ -184,7 +184,7 @@ async def test_a_killed_watcher_is_replaced_by_the_next_user(home, command):
     url_of(first)
     (watcher,) = (pid for pid, arguments in processes_in(home).items() if "watcher.py" in arguments)
     os.kill(watcher, signal.SIGKILL)
-    await until(lambda: not Path(f"/proc/{watcher}").exists() and watcher not in processes_in(home))
+    await until(lambda: watcher not in processes_in(home))
     second = command(home)
     url_of(second)
     first.kill()

@@ -42,7 +42,13 @@ def server_can_reach(path: Path) -> bool:
     if not is_root():
         return True
     # Asking as that user covers access lists as well as modes.
-    return subprocess.run(["/bin/sh", "-c", 'test -x "$0"', path], **as_server()).returncode == 0
+    try:
+        return subprocess.run(["/bin/sh", "-c", 'test -x "$0"', path], **as_server()).returncode == 0
+    except OSError as error:
+        raise CannotStart(
+            f'Postgres refuses to run as root, and root cannot become "nobody" here: {error.strerror}. '
+            "Run as another user, or set INTERLOCK_DATABASE_URL."
+        ) from error
 
 
 def make_private(folder: Path) -> None:
