@@ -23,8 +23,8 @@ def answers_natively(request: Request, settings: ModelSettings, model: Model) ->
         return False
     if not request["tools"]:
         return True
-    if settings.provider == "google":
-        return bool(model.profile.get("google_supports_tool_combination"))
+    if settings.provider == "google" and not model.profile.get("google_supports_tool_combination"):
+        return False
     # Other servers hold every token to the schema, so that the model can't call a tool.
     return settings.native_output or settings.base_url is None
 

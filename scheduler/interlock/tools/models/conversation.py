@@ -32,7 +32,7 @@ _STOPS: dict[str | None, Stop] = {"length": "length", "content_filter": "refusal
 
 
 class Conversation:
-    """One request as a provider must see it. `origin` names the model, which alone can read its signatures."""
+    """One request as a provider must see it. Signatures go back only to the model named by `origin`."""
 
     def __init__(self, request: Request, origin: str, system: str) -> None:
         self._request, self._origin, self._system = request, origin, system
@@ -89,7 +89,7 @@ class Conversation:
         parts = [self._request["system"]]
         if (schema := self._request["output"]) is not None:
             parts.append(
-                "Give your final answer as one JSON value, with no other text. It must match this JSON Schema:\n"
+                "Give your final answer as one JSON value that matches this JSON Schema, with no other text:\n"
                 + json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
             )
         return "\n\n".join(filter(None, parts))

@@ -11,6 +11,8 @@ from interlock.model.values import clip
 MAX_RETRY_AFTER = 3600.0
 _KEY_FRAGMENT = 8  # this many characters of a key, in a row, count as an echo of it
 _MAX_QUOTED = 1000
+# How llama.cpp words an overflow, which pydantic-ai doesn't know.
+_OVERFLOW = "exceeds the available context size"
 _PASSING = (errors.ModelRateLimitError, errors.ModelUnavailableError, errors.ModelServerError)
 
 
@@ -39,7 +41,8 @@ def _ending(error: Exception, status: int) -> tuple[Ending, str]:
     if status < 400:
         return Ending.BLOCKED, "Redirects are not followed: put the final address in base_url."
     # Some servers report an overflow as 500, and OpenAI reports an empty account as 429.
-    if isinstance(error, errors.ModelContextWindowExceededError) or status == 413:
+    overflow = isinstance(error, errors.ModelContextWindowExceededError) or _OVERFLOW in str(error)
+    if overflow or status == 413:
         return Ending.OVER_COST, "The conversation is too long for this model. Send it less."
     if isinstance(error, errors.ModelQuotaExceededError) or status == 402:
         return Ending.BLOCKED, "Add credit or raise the account's quota, then retry the task."

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from typing import cast
 
 from pydantic_ai.direct import model_request
+from pydantic_ai.exceptions import ModelEmptyResponseError
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
@@ -94,7 +95,10 @@ class ServedModel:
             model_request_parameters=parameters,
             instrument=False,  # its spans would hold the conversation
         )
-        return returned(request, conversation.reply(response), _tokens(response), self._tariff)
+        tokens = _tokens(response)
+        if not (response.parts or response.finish_reason or tokens):  # Google's SDK accepts any JSON object
+            raise ModelEmptyResponseError(model.model_name, "no content, finish reason or usage")
+        return returned(request, conversation.reply(response), tokens, self._tariff)
 
 
 def _tokens(response: ModelResponse) -> Tokens | None:
