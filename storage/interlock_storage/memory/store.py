@@ -173,8 +173,8 @@ class MemoryStore:
                 run.owner, run.crashed, run.wake_at = None, False, write.wake_at
                 run.ready_at = None if write.wake_at is None else max(write.wake_at, now)
         grants, heirs = self._locks.change(writes)
-        posted = [self._deliver(self._runs[run], body) for run, body in grants]
-        unread = {*posted, *(mail for write in writes for mail in self._runs[write.run].mail)}
+        mailed = [self._deliver(self._runs[run], body).run for run, body in grants]
+        unread = [mail for run in {*mailed, *(w.run for w in writes)} for mail in self._runs[run].mail]
         mine = sorted(mail for mail in unread if self._runs[mail.run].owner is worker)
         mine = mine[: rules.MAX_MAIL_PER_REPLY]
         if len(mine) < len(unread):

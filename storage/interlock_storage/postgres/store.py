@@ -1,0 +1,334 @@
+"""The `Store` protocol on Postgres. Each write is one statement, so no transaction spans a round trip."""
+
+import base64
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from typing import Any
+
+import anyio
+import orjson
+
+from interlock_storage import migrate as migrations
+from interlock_storage import rows, rules
+from interlock_storage.connections import Pool, Url
+from interlock_storage.postgres import leases, views, wire
+from interlock_storage.postgres.creation import Creation
+from interlock_storage.postgres.hints import Hints
+from interlock_storage.store import Leases, Topic
+
+MAX_LEFTOVERS_PER_PRUNE = 5_000  # old keys, and idle resources
+MAX_LONG_MAIL_BYTES = 16 * 2**20  # in one receipt or pulse, unless the first body alone is larger
+
+
+@asynccontextmanager
+async def open_store(url: Url, *, pool_size: int = 8, migrate: bool = True) -> AsyncIterator["PostgresStore"]:
+    """A callable `url` is called for each new connection, on the leases' thread too.
+
+    Raises `Unavailable`, `SchemaTooNew`, or `StoreError` for a bad URL or a schema that is behind.
+    """
+    store = PostgresStore(url, pool_size)
+    try:
+        if missing := await store.missing_migrations():
+            if not migrate:
+                raise rows.StoreError(
+                    f"the database lacks migration {missing[0]}; run `interlock db migrate`"
+                )
+            await migrations.migrate(url)
+        yield store
+    finally:
+        with anyio.CancelScope(shield=True):
+            await store.close()
+
+
+class PostgresStore:
+    def __init__(self, url: Url, pool_size: int) -> None:
+        self._url = url
+        self._pool = Pool(url, pool_size)
+        self._journal = Pool(url, 1)  # batches never queue behind listings
+        self._hints = Hints(url, self._pool)
+        self._creation = Creation(self._pool, self._hints)
+        self._capped = False  # whether a run's end may let another start
+
+    async def missing_migrations(self) -> list[str]:
+        return await migrations.missing(self._pool)
+
+    async def close(self) -> None:
+        async with AsyncExitStack() as last_first:
+            for part in (self._creation, self._pool, self._journal, self._hints):
+                last_first.push_async_callback(part.close)
+
+    # Workers
+
+    async def join(self, worker: rows.NewWorker) -> int:
+        tools = wire.as_json({name: wire.as_bytea(body) for name, body in worker.tools.items()})
+        incarnation: int = await self._pool.value(
+            "SELECT interlock.join_worker($1, $2, $3, $4, $5, $6, $7)",
+            *(
+                worker.name,
+                worker.queues,
+                worker.offers,
+                worker.concurrency,
+                worker.listed,
+                worker.lease,
+                tools,
+            ),
+        )
+        return incarnation
+
+    async def leave(self, incarnation: int) -> None:
+        await self._pool.value("SELECT interlock.mark_dead($1)", incarnation)
+        self._hints.send("work")
+
+    async def with_leases(self, keep: Callable[[Leases], Awaitable[None]]) -> None:
+        await leases.on_own_thread(self._url, keep, lambda: self._hints.send("work"))
+
+    async def pulse(self, incarnation: int) -> rows.Pulse:
+        reply = await self._pool.value(
+            "SELECT interlock.pulse($1, $2)", incarnation, rules.MAX_MAIL_PER_REPLY
+        )
+        now, drain, paused, mail, idler_peers = orjson.loads(reply)
+        return rows.Pulse(now, drain, frozenset(paused), await self._read_mail(mail), idler_peers)
+
+    async def claim(
+        self,
+        incarnation: int,
+        limit: int,
+        *,
+        held: Sequence[str] | None = None,
+        only: str | None = None,
+        caps: Mapping[str, int] | None = None,
+        older_than: float = 0,
+    ) -> list[rows.Claimed]:
+        self._capped |= bool(caps)
+        taken = await self._pool.fetch(
+            "SELECT * FROM interlock.claim($1, $2, $3, $4, $5, $6)",
+            *(incarnation, limit, held, only, wire.as_json(dict(caps)) if caps else None, older_than),
+        )
+        if not taken:
+            return []
+        # Histories are large, so they are read once the claim has let go of its locks.
+        ids = [run for run, *_ in taken]
+        loaded = wire.histories(
+            ids, await self._pool.fetch("SELECT * FROM interlock.load($1, 0, NULL, true)", ids)
+        )
+        return [
+            rows.Claimed(run, digest, priority, crashed, *loaded[run])
+            for run, digest, priority, crashed in taken
+        ]
+
+    async def commit(self, incarnation: int, number: int, writes: Sequence[rows.RunWrite]) -> rows.Receipt:
+        rules.check_batch(writes)
+        runs, parts, data, ended = wire.batch(writes)
+        answer = await self._journal.value(
+            "SELECT interlock.commit_batch($1, $2, $3, $4, $5, $6, $7)",
+            *(incarnation, number, runs, parts, data, ended, rules.MAX_MAIL_PER_REPLY),
+        )
+        self._hints.send("runs")
+        if (ended and self._capped) or (parts and any(w.park and w.wake_at is not None for w in writes)):
+            self._hints.send("work")
+        if answer is None:
+            return rows.Receipt([], [], frozenset())
+        reply, paused = orjson.loads(answer)
+        mail, heirs, more_mail = reply or ([], [], False)
+        if more_mail:
+            self._hints.send("mail", "work")
+        return rows.Receipt(
+            await self._read_mail(mail), [rows.Heir(*heir) for heir in heirs], frozenset(paused)
+        )
+
+    async def _read_mail(self, listed: list[Any]) -> list[rows.Mail]:
+        """Fetch the long bodies that a reply left out. Stop at the first that doesn't fit, to keep the order."""
+        long: dict[int, bytes | None] = {}
+        if wanted := [{"id": number, "run": run} for number, run, body in listed if body is None]:
+            found = await self._pool.fetch(
+                """SELECT id, CASE WHEN sum(length(body)) OVER (ORDER BY id) - length(body) < $2 THEN body END
+                FROM json_to_recordset($1) wanted(id bigint, run text) JOIN interlock.inbox USING (run, id)""",
+                *(wire.as_json(wanted), MAX_LONG_MAIL_BYTES),
+            )
+            long = {row[0]: row[1] for row in found}
+        mail = []
+        for number, run, short in listed:
+            if short is not None:
+                mail.append(rows.Mail(number, run, base64.b64decode(short)))
+            elif body := long.get(number):
+                mail.append(rows.Mail(number, run, body))
+            elif number in long:
+                self._hints.send("mail")
+                break
+        return mail
+
+    async def list_workers(self) -> list[rows.WorkerRow]:
+        return [rows.WorkerRow(*row) for row in await self._pool.fetch(views.WORKERS)]
+
+    async def set_drain(self, name: str, drain: bool) -> None:
+        await self._pause("worker", name, drain)
+
+    async def catalogue(self) -> dict[str, bytes]:
+        found = await self._pool.fetch("SELECT name, description FROM interlock.tools ORDER BY name")
+        return {row["name"]: row["description"] for row in found}
+
+    # Plans
+
+    async def put_plan(
+        self,
+        name: str,
+        digest: str,
+        document: bytes,
+        author: str,
+        parent: str | None = None,
+        reason: str = "",
+    ) -> rows.PlanRow:
+        (row,) = await self._pool.fetch(
+            f"{views.PLANS} interlock.put_plan($1, $2, $3, $4, $5, $6)",
+            *(name, digest, document, author, parent, wire.encode(reason)),
+        )
+        return views.plan_row(row)
+
+    async def get_plan(self, name: str, version: int | None = None) -> rows.PlanRow | None:
+        if version is None:
+            return await self._plan("name = $1 AND parent IS NULL ORDER BY version DESC", name)
+        return await self._plan("name = $1 AND version = $2::bigint", name, version)
+
+    async def plan_by_digest(self, digest: str) -> rows.PlanRow | None:
+        return await self._plan("digest = $1 ORDER BY number", digest)
+
+    async def _plan(self, where: str, *values: object) -> rows.PlanRow | None:
+        found = await self._pool.fetch(f"{views.PLANS} interlock.plans WHERE {where} LIMIT 1", *values)
+        return views.plan_row(found[0]) if found else None
+
+    async def list_plans(
+        self, name: str | None, cursor: str | None, limit: int
+    ) -> tuple[list[rows.PlanRow], str | None]:
+        found, cursor = await views.page(
+            self._pool, views.PLAN_LISTING, [("name = ?", name)], cursor, limit, "DESC"
+        )
+        return [views.plan_row(row) for row in found], cursor
+
+    # Runs
+
+    async def create_run(self, run: rows.NewRun) -> rows.Created:
+        return await self._creation.create(run)
+
+    async def get_run(self, run: str) -> rows.RunRow | None:
+        found = await self._pool.fetch(f"{views.RUNS} WHERE id = $1", run)
+        return views.run_row(found[0]) if found else None
+
+    async def list_runs(
+        self, where: rows.RunFilter, cursor: str | None, limit: int
+    ) -> tuple[list[rows.RunRow], str | None]:
+        found, cursor = await views.page(
+            self._pool, views.RUNS, views.run_filters(where), cursor, limit, "DESC"
+        )
+        return [views.run_row(row) for row in found], cursor
+
+    async def history(self, run: str, after: int = 0, limit: int | None = None) -> rows.History:
+        loaded = await self._pool.fetch(
+            "SELECT * FROM interlock.load($1, $2, $3, false)", [run], after, limit
+        )
+        return wire.histories([run], loaded)[run][0]
+
+    async def post(self, run: str, body: bytes, key: str | None = None) -> bool:
+        posted: bool | None = await self._pool.value(
+            "SELECT interlock.post($1, $2, $3, $4)",
+            *(run, body, None if key is None else wire.encode(key), rules.MAX_UNREAD_MAIL),
+        )
+        if posted is None:
+            raise rules.inbox_full(run)
+        if posted:
+            self._hints.send("mail", "work")
+        return posted
+
+    async def get_request(self, request: str) -> rows.RequestRow | None:
+        found = await self._pool.fetch(f"{views.REQUESTS} WHERE id = $1", request)
+        return views.request_row(found[0]) if found else None
+
+    async def list_requests(
+        self, kind: str, run: str | None, cursor: str | None, limit: int
+    ) -> tuple[list[rows.RequestRow], str | None]:
+        filters = [(f"kind = ? AND {views.ANSWERABLE}", kind), ("run = ?", run)]
+        found, cursor = await views.page(self._pool, views.REQUESTS, filters, cursor, limit, "ASC")
+        return [views.request_row(row) for row in found], cursor
+
+    async def answer(self, request: str, body: bytes) -> bool:
+        return await self._close_request(request, "answered", body)
+
+    async def expire(self, request: str, body: bytes) -> bool:
+        return await self._close_request(request, "expired", body)
+
+    async def _close_request(self, request: str, state: str, body: bytes) -> bool:
+        won: bool = await self._pool.value("SELECT interlock.close_request($1, $2, $3)", request, state, body)
+        if won:
+            self._hints.send("mail", "work")
+        return won
+
+    # Operations
+
+    async def now(self) -> float:
+        return float(await self._pool.value("SELECT interlock.now()"))
+
+    def listen(self, heard: Callable[[Topic], None]) -> AbstractAsyncContextManager[None]:
+        return self._hints.listen(heard)
+
+    async def set_queue_paused(self, queue: str, paused: bool) -> None:
+        await self._pause("queue", queue, paused)
+
+    async def set_effect_paused(self, effect: str, paused: bool) -> None:
+        await self._pause("effect", effect, paused)
+
+    async def _pause(self, kind: str, name: str, paused: bool) -> None:
+        if paused:
+            await self._pool.fetch(
+                "INSERT INTO interlock.pauses VALUES ($1, $2) ON CONFLICT DO NOTHING", kind, name
+            )
+        else:
+            await self._pool.fetch("DELETE FROM interlock.pauses WHERE kind = $1 AND name = $2", kind, name)
+        self._hints.send("mail", "work")
+
+    async def census(self) -> rows.Census:
+        return await views.census(self._pool)
+
+    async def list_locks(self, limit: int) -> list[rows.LockRow]:
+        return [views.lock_row(row) for row in await self._pool.fetch(views.LOCKS, limit)]
+
+    async def put_token(self, name: str, secret_hash: str, roles: Sequence[str]) -> bool:
+        sql = "INSERT INTO interlock.tokens VALUES ($1, $2, $3, interlock.now()) ON CONFLICT DO NOTHING RETURNING 1"
+        return bool(await self._pool.value(sql, name, secret_hash, list(roles)))
+
+    async def find_token(self, secret_hash: str) -> rows.TokenRow | None:
+        sql = "SELECT name, roles, created_at FROM interlock.tokens WHERE secret_hash = $1"
+        found = await self._pool.fetch(sql, secret_hash)
+        return rows.TokenRow(*found[0]) if found else None
+
+    async def list_tokens(self) -> list[rows.TokenRow]:
+        found = await self._pool.fetch("SELECT name, roles, created_at FROM interlock.tokens ORDER BY name")
+        return [rows.TokenRow(*row) for row in found]
+
+    async def revoke_token(self, name: str) -> bool:
+        return bool(await self._pool.value("DELETE FROM interlock.tokens WHERE name = $1 RETURNING 1", name))
+
+    async def take_notices(self, limit: int, retry_in: float) -> list[rows.Notice]:
+        found = await self._pool.fetch(
+            """UPDATE interlock.outbox SET tries = tries + 1, due_at = interlock.now() + $2::float8 * (tries + 1)
+            WHERE id = ANY (ARRAY(
+                SELECT id FROM interlock.outbox WHERE due_at <= (SELECT interlock.now())
+                ORDER BY due_at, id LIMIT $1 FOR UPDATE SKIP LOCKED))
+            RETURNING id, body, tries""",
+            *(limit, retry_in),
+        )
+        return sorted(rows.Notice(*row) for row in found)
+
+    async def drop_notices(self, ids: Sequence[int]) -> None:
+        # As text, since the driver would look an array of integers up in the catalogue first.
+        sql = "DELETE FROM interlock.outbox WHERE id = ANY ($1::text[]::bigint[])"
+        await self._pool.fetch(sql, [str(notice) for notice in ids])
+
+    async def prune(self, keep_runs: float, keep_keys: float, limit: int) -> int:
+        pruned: int = await self._pool.value("SELECT interlock.prune_runs($1, $2)", keep_runs, limit)
+        await self._pool.fetch(
+            "SELECT interlock.prune_leftovers($1, $2, $3)",
+            *(keep_keys, rules.KEEP_DEAD_WORKERS, max(limit, MAX_LEFTOVERS_PER_PRUNE)),
+        )
+        return pruned
+
+    async def erase(self, run: str) -> bool:
+        return bool(await self._pool.value("SELECT interlock.erase($1)", [run]))

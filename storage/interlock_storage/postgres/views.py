@@ -1,0 +1,133 @@
+"""The queries that only read: one row, a page of rows, or the fleet's figures."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+from asyncpg import Record
+
+from interlock_storage import rows, rules
+from interlock_storage.connections import Pool
+from interlock_storage.postgres import wire
+
+RUNS = """
+SELECT id, plan, digest, queue, priority, key, started_by, needs,
+    state, status, reason, waiting, version, turns, tokens, usd, last_seq, created_at, updated_at, ended_at,
+    (SELECT name FROM interlock.workers WHERE incarnation = owner),
+    ended_at IS NULL AND (coalesce(wake_at <= interlock.now(), false)
+        OR EXISTS (SELECT FROM interlock.inbox WHERE run = runs.id OFFSET 0)),
+    number
+FROM interlock.runs"""
+
+PLANS = "SELECT name, version, digest, document, created_at, author, parent, reason FROM"
+PLAN_LISTING = """
+SELECT name, version, digest, ''::bytea, created_at, author, parent, reason, number FROM interlock.plans"""
+
+REQUESTS = (
+    "SELECT id, kind, run, task, body, created_at, expires_at, state, answer, number FROM interlock.requests"
+)
+ANSWERABLE = "state = 'open' AND (expires_at IS NULL OR expires_at > interlock.now())"
+
+WORKERS = """
+SELECT DISTINCT ON (name) name, incarnation, state, queues, offers, concurrency, runs, calls, started_at, seen_at
+FROM interlock.workers JOIN interlock.leases USING (incarnation) WHERE listed ORDER BY name, incarnation DESC"""
+
+_LOCK_STATE = "CASE WHEN slot IS NULL THEN 'waiting' WHEN frozen THEN 'frozen' ELSE 'held' END"
+LOCKS = f"""
+SELECT resource, run, task, token, capacity, {_LOCK_STATE}, slot, since
+FROM interlock.tickets ORDER BY resource, token LIMIT $1"""
+
+_CENSUS = f"""
+WITH unfinished AS (
+    SELECT queue, state, count(*) AS runs, count(*) FILTER (WHERE queued) AS queued,
+        min(created_at) FILTER (WHERE queued) AS oldest
+    FROM interlock.runs WHERE ended_at IS NULL GROUP BY 1, 2
+), queues AS (
+    SELECT queue, false AS paused, queued, oldest FROM unfinished
+    UNION ALL SELECT name, true, 0, NULL FROM interlock.paused('queue') name
+    UNION ALL SELECT unnest(queues), false, 0, NULL FROM interlock.workers WHERE listed AND NOT dead
+)
+SELECT json_build_array(
+    ARRAY(SELECT json_build_array(state, sum(runs)) FROM unfinished GROUP BY state),
+    ARRAY(SELECT json_build_array(queue, bool_or(paused), sum(queued), min(oldest))
+          FROM queues GROUP BY queue ORDER BY queue),
+    ARRAY(SELECT json_build_array(state, count(*)) FROM ({WORKERS}) latest GROUP BY state),
+    ARRAY(SELECT json_build_array(kind, count(*), interlock.now() - min(created_at))
+          FROM interlock.requests WHERE {ANSWERABLE} GROUP BY kind),
+    ARRAY(SELECT json_build_array({_LOCK_STATE}, count(*)) FROM interlock.tickets GROUP BY {_LOCK_STATE}),
+    ARRAY(SELECT * FROM interlock.paused('effect')),
+    (SELECT count(*) FROM interlock.outbox))"""
+
+
+async def census(pool: Pool) -> rows.Census:
+    runs, queues, workers, requests, locks, paused, notices = orjson.loads(await pool.value(_CENSUS))
+    return rows.Census(
+        runs=dict(runs),
+        queues=[rows.QueueRow(*queue) for queue in queues],
+        workers=dict(workers),
+        requests={kind: (count, age) for kind, count, age in requests},
+        locks=dict(locks),
+        paused=frozenset(paused),
+        notices=notices,
+    )
+
+
+async def page(
+    pool: Pool, select: str, filters: Sequence[tuple[str, object]], cursor: str | None, limit: int, order: str
+) -> tuple[list[Record], str | None]:
+    """A filter is a condition with `?` for its value, and applies unless that is None."""
+    conditions: list[str] = ["true"]
+    values: list[object] = [limit + 1]
+    for condition, value in filters:
+        if value is not None:
+            values.append(value)
+            conditions.append(condition.replace("?", f"${len(values)}"))
+    if cursor is not None:
+        values += rules.read_cursor(cursor)
+        beyond = "<" if order == "DESC" else ">"
+        conditions.append(f"(created_at, number) {beyond} (${len(values) - 1}, ${len(values)})")
+    where = " AND ".join(conditions)
+    found = await pool.fetch(
+        f"{select} WHERE {where} ORDER BY created_at {order}, number {order} LIMIT $1", *values
+    )
+    return found[:limit], rules.next_cursor([(row["created_at"], row["number"]) for row in found], limit)
+
+
+def run_filters(where: rows.RunFilter) -> list[tuple[str, object]]:
+    # Saying that the runs are unfinished lets the listing skip all the others.
+    unfinished = "" if rules.ENDED.intersection(where.states) else " AND ended_at IS NULL"
+    search = """id IN (
+        SELECT id FROM interlock.runs WHERE id >= ? AND id < ? || chr(1114111)
+        UNION ALL SELECT run FROM interlock.keys WHERE key >= ? AND key < ? || chr(1114111))"""
+    return [
+        (f"state = ANY (?::text[]){unfinished}", list(where.states) or None),
+        ("plan = ?", where.plan),
+        ("version = ?::bigint", where.version),
+        ("queue = ?", where.queue),
+        ("status = ?", where.status),
+        (search, where.search or None),
+        ("created_at >= ?", where.since),
+        ("created_at < ?", where.until),
+    ]
+
+
+def run_row(record: Record) -> rows.RunRow:
+    fields: list[Any] = list(record)
+    fields[8:16] = [rows.Summary(*fields[8:16])]
+    return rows.RunRow(*fields[:-1])
+
+
+def plan_row(record: Record) -> rows.PlanRow:
+    return rows.PlanRow._make([*record[:7], wire.decode(record["reason"])])
+
+
+def request_row(record: Record) -> rows.RequestRow:
+    fields: list[Any] = list(record)
+    fields[3] = wire.decode(record["task"])
+    return rows.RequestRow(*fields[:-1])
+
+
+def lock_row(record: Record) -> rows.LockRow:
+    resource, run, task, *rest = record
+    return rows.LockRow(wire.decode(resource), run, json.loads(task), *rest)
