@@ -1,0 +1,72 @@
+"""The budget gate: a call reserves the most that it can cost in every budget around it."""
+
+import math
+
+from interlock.core import endings, locks
+from interlock.core.state import Task
+from interlock.core.step import Step
+from interlock.model.durations import format_duration
+from interlock.model.specs import ModelSpec, ToolSpec
+from interlock.model.states import Gate
+from interlock.model.usage import DIMENSIONS, Limit
+from interlock.model.values import Json
+
+MIN_REPLY_TOKENS = 16
+
+
+def allow(step: Step, task: Task, spec: ToolSpec) -> tuple[Limit, Limit] | None:
+    """What the call declares, and the most that it may charge. None if it waits or is exhausted."""
+    declared = _model_cost(task, spec.model) if spec.model else spec.max_cost
+    if not task.budgets:
+        return declared, declared
+    need, crowded = declared.declared(), False
+    for scope in task.budgets:
+        if scope.limit is None:
+            continue
+        after = scope.usage - scope.forgiven + need
+        if name := scope.limit.passed_by(after):
+            reason = f"{_whose(scope, task)} budget of {getattr(scope.limit, name):g} {name} is spent"
+            endings.fail(step, task, "exhausted", reason, scope.path)
+            return None
+        crowded |= scope.limit.passed_by(after + scope.reserved) is not None
+    if crowded:
+        locks.wait(step, task, Gate.BUDGET, "calls in flight have reserved what is left")
+        return None
+    most = (
+        value if (value := getattr(declared, name)) is not None else _left(task, name) for name in DIMENSIONS
+    )
+    return declared, Limit(*most)
+
+
+def out_of_time(step: Step, task: Task) -> bool:
+    """If a time budget around the task has run out, the task is exhausted."""
+    for scope in task.budgets:
+        seconds, began = scope.node.time_budget, scope.renewed_at or scope.began_at or step.now
+        if seconds and step.reached(task, began + seconds):
+            reason = f"{_whose(scope, task)} time budget of {format_duration(seconds)} is spent"
+            endings.fail(step, task, "exhausted", reason, scope.path)
+            return True
+    return False
+
+
+def _model_cost(task: Task, model: ModelSpec) -> Limit:
+    """The reply may be as long as the budgets leave room for."""
+    assert task.args is not None
+    reading, reply, price = task.args["input_tokens"], model.max_output_tokens, model.price
+    if (tokens := _left(task, "tokens")) is not None:
+        reply = min(reply, tokens - reading)
+    if price and price.output and (usd := _left(task, "usd")) is not None:
+        reply = min(reply, math.floor((usd * 1e6 - reading * price.input) / price.output))
+    reply = max(reply, min(MIN_REPLY_TOKENS, model.max_output_tokens))
+    usd = round((reading * price.input + reply * price.output) / 1e6, 9) if price else None
+    return Limit(1, reading + reply, usd)
+
+
+def _left(task: Task, name: str) -> Json:
+    limited = ((scope, getattr(scope.limit, name, None)) for scope in task.budgets)
+    left = (most - getattr(scope.usage - scope.forgiven, name) for scope, most in limited if most is not None)
+    return min(left, default=None)
+
+
+def _whose(scope: Task, task: Task) -> str:
+    return "its" if scope is task else f"{scope.path}'s" if scope.path else "the run's"

@@ -1,0 +1,98 @@
+"""A scope's talk with a model. Each turn is a child task that records only its new messages."""
+
+import re
+
+import orjson
+
+from interlock.core import endings
+from interlock.core.arguments import fix_call, spawn
+from interlock.core.state import Task
+from interlock.core.step import Step
+from interlock.model.errors import InvalidInput
+from interlock.model.specs import MODEL_PREFIX
+from interlock.model.states import Role, TaskState
+from interlock.model.values import Json, check_value
+
+FRAMING_TOKENS = 16  # that a provider adds around each message or tool
+_PROSE = re.compile(rb"[A-Za-z ]+")
+
+# The scope's `value` holds what every request repeats: "system", "tools" and "output".
+
+
+def turns(scope: Task) -> list[Task]:
+    return [child for child in (scope.children or {}).values() if child.role is Role.MODEL]
+
+
+def say(text: str) -> list[Json]:
+    return [{"role": "user", "text": text}]
+
+
+def ask(step: Step, scope: Task, model: str, messages: list[Json]) -> None:
+    earlier = turns(scope)
+    tokens = _estimate(messages) + FRAMING_TOKENS * len(messages)
+    if last := next((turn for turn in reversed(earlier) if turn.state is TaskState.SUCCEEDED), None):
+        assert last.args is not None
+        tokens += last.output.get("input_tokens", last.args["input_tokens"])
+        tokens += last.output.get("output_tokens") or _estimate(_as_message(last.output))
+    else:
+        fixed = [scope.value["system"], scope.value["output"], *scope.value["tools"]]
+        tokens += _estimate(fixed) + FRAMING_TOKENS * len(fixed)
+    args = {"messages": messages, "input_tokens": tokens}
+    check_value(args, "its messages")
+    fix_call(step, spawn(step, scope, f"model[{len(earlier) + 1}]", Role.MODEL, MODEL_PREFIX + model), args)
+
+
+def after_failure(step: Step, scope: Task, model: str, turn: Task) -> None:
+    """A turn got no reply: try the fallback, or fail as the turn did."""
+    assert turn.args is not None
+    spec = step.rules.tools[MODEL_PREFIX + model].model
+    fallback = spec.fallback if spec and turn.tool == MODEL_PREFIX + model else None
+    if scope.redone > turn.seq:
+        ask(step, scope, model, turn.args["messages"])
+    elif fallback and turn.label in ("error", "timeout") and MODEL_PREFIX + fallback in step.rules.tools:
+        ask(step, scope, fallback, turn.args["messages"])
+    else:
+        endings.fail(step, scope, turn.label or "error", turn.reason, turn.ran_out)
+
+
+def request(turn: Task, reserved_tokens: int) -> dict[str, Json]:
+    """The whole conversation, for one call."""
+    scope = turn.parent
+    assert scope is not None and turn.args is not None
+    messages: list[Json] = []
+    for earlier in turns(scope):
+        if earlier.state is TaskState.SUCCEEDED and earlier.args:
+            messages += [*earlier.args["messages"], _as_message(earlier.output)]
+    return {
+        **{name: scope.value[name] for name in ("system", "tools", "output")},
+        "messages": messages + turn.args["messages"],
+        "max_output_tokens": reserved_tokens - turn.args["input_tokens"],
+    }
+
+
+def parse(text: str) -> Json:
+    """The JSON in a reply. The error is written for the model to read."""
+    try:
+        value = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise InvalidInput(f"Your reply is not JSON ({error}). Reply with the JSON value alone.") from None
+    check_value(value, "Your reply")
+    return value
+
+
+def as_text(value: Json) -> str:
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def _as_message(reply: Json) -> Json:
+    return {
+        "role": "assistant",
+        **{name: reply[name] for name in ("text", "calls", "provider") if name in reply},
+    }
+
+
+def _estimate(value: Json) -> int:
+    """On the high side, since it is reserved: three letters to a token, and one for any other byte."""
+    data = orjson.dumps(value)
+    other = len(_PROSE.sub(b"", data))
+    return other + (len(data) - other + 2) // 3

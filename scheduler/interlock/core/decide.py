@@ -1,0 +1,174 @@
+"""`decide(run, stimulus)`: the events and commands that follow. The events are applied as they are made."""
+
+from collections.abc import Callable
+from typing import Any
+
+from interlock.core import approvals, attempts, budgets, checks, endings, locks, orders, results, unknowns
+from interlock.core import stimuli as st
+from interlock.core.arguments import spawn
+from interlock.core.bindings import Absent
+from interlock.core.joins import admit
+from interlock.core.kinds import KINDS
+from interlock.core.state import Run, Task
+from interlock.core.step import Setting, Step
+from interlock.model import events as ev
+from interlock.model.calls import Ending, Outcome
+from interlock.model.durations import format_duration
+from interlock.model.effects import Effect
+from interlock.model.errors import InterlockError
+from interlock.model.states import TASK_ENDED, Gate, Role, RunState, TaskState
+from interlock.plans.graph import Approval, ToolCall, Wait
+
+MAX_MOVES = 2000  # in one decision; what is left stays on the run's agenda for a `Tick`
+
+
+def decide(run: Run, stimulus: st.Stimulus, now: float, setting: Setting) -> Step:
+    step = Step(run, now, setting)
+    if run.end:
+        return step
+    _HANDLERS[type(stimulus)](step, stimulus)
+    agenda, moves = run.agenda, MAX_MOVES
+    while moves:
+        if not agenda and (run.undo or run.root.state in TASK_ENDED):
+            _conclude(step)
+        if not agenda or run.end:
+            break
+        _advance(step, agenda.popleft())
+        moves -= 1
+    return step
+
+
+def _advance(step: Step, task: Task) -> None:
+    """Do whatever is due for one task. It is safe to call at any time, so recovery just calls it for all."""
+    state = task.state
+    if task.ticket and (task.ticket.used or task.produced or step.run.held or state in TASK_ENDED):
+        locks.give_back(step, task)
+    if state in TASK_ENDED or step.run.tasks.get(task.path) is not task:
+        return
+    if task.stop and state is not TaskState.UNKNOWN:
+        endings.wind_down(step, task)
+    elif not step.setting.able or state is TaskState.BLOCKED:
+        return
+    elif state is TaskState.UNKNOWN:
+        unknowns.advance(step, task)
+    elif not step.run.held:
+        try:
+            _work(step, task)
+        except checks.Unfinished:
+            checks.await_check(step, task)
+        except Absent as absent:
+            if task.produced:
+                endings.fail(step, task, "escalated" if task.applied else "error", str(absent))
+            else:
+                endings.skip(step, task, str(absent))
+        except InterlockError as error:
+            endings.fail(step, task, "escalated" if task.applied else "error", str(error))
+
+
+def _work(step: Step, task: Task) -> None:
+    node = task.node
+    body = node.body
+    if not (task.begun or task.produced) and not admit(step, task):
+        return
+    if task.produced:
+        results.accept(step, task)
+    elif type(body) is ToolCall:
+        timed = task.budgets and not (task.intent and task.is_write)
+        if not (timed and budgets.out_of_time(step, task)) and task.intent is None:
+            KINDS[ToolCall](step, task, body)
+    elif task.begun or not node.require or checks.required(step, task):
+        if node.timeout and step.reached(task, (task.began_at or step.now) + node.timeout):
+            endings.fail(step, task, "timeout", f"it did not end within {format_duration(node.timeout)}")
+        elif not (isinstance(body, Wait | Approval) and budgets.out_of_time(step, task)):
+            if task.begun and task.state is TaskState.READY:  # after a decision, a repair or a retry
+                step.emit(ev.TaskWaiting(task.path, Gate.SLOT))
+            KINDS[type(body)](step, task, body)
+
+
+def _conclude(step: Step) -> None:
+    """Compensate one write at a time, and end the run once nothing of it is at work."""
+    run = step.run
+    while run.undo:
+        write = run.undo[0]
+        aide = next((aide for aide in write.aides if aide.role is Role.COMPENSATION), None)
+        if aide is None and write.ticket is None:
+            aide = spawn(step, write, "compensate", Role.COMPENSATION, write.tool)
+            step.emit(
+                ev.TaskReady(aide.path, write.tool, Effect.IDEMPOTENT, write.args or {}, write.resources)
+            )
+        if aide is None or aide.state is not TaskState.SUCCEEDED:
+            return
+        step.emit(ev.TaskCompensated(write.path))
+    root = run.root
+    if root.ended and not (run.tickets or run.busy or run.contradiction):
+        step.emit(ev.RunEnded(ev.ROOT, RunState(root.state.value), root.output, root.reason, root.usage))
+
+
+def _claimed(step: Step, claim: st.Claimed) -> None:
+    step.emit(ev.RunClaimed(ev.ROOT, claim.worker, claim.incarnation, claim.crashed))
+    lost = Outcome(Ending.LOST, error="its worker died during the call")
+    for task in [task for task in step.run.calls if task.intent]:
+        attempts.ended(step, task, lost)
+
+
+def _tick(step: Step, tick: st.Tick) -> None:
+    if tick.task is not None:
+        _advance(step, tick.task)
+
+
+def _slot(step: Step, slot: st.Slot) -> None:
+    step.slot = slot.task
+    _advance(step, slot.task)
+    step.slot = None
+
+
+def _called(step: Step, called: st.Called) -> None:
+    task = called.task
+    if task.intent and task.attempts == called.attempt:
+        attempts.ended(step, task, called.outcome)
+    elif step.run.tasks.get(task.path) is task:
+        unknowns.late(step, task, called.attempt, called.outcome)
+
+
+def _overdue(step: Step, overdue: st.Overdue) -> None:
+    task = overdue.task
+    if task.intent and task.attempts == overdue.attempt:
+        outcome = Outcome(Ending.TIMEOUT, error="it timed out, and is still running")
+        attempts.ended(step, task, outcome, lingering=True)
+
+
+def _signal(step: Step, signal: st.Signal) -> None:
+    step.emit(ev.SignalReceived(ev.ROOT, signal.name, signal.value, signal.by))
+
+
+def _order(carry_out: Callable[[Step, Any], None]) -> Callable[[Step, st.Order], None]:
+    def answer(step: Step, order: st.Order) -> None:
+        try:
+            carry_out(step, order)
+        except InterlockError as refusal:
+            step.emit(ev.OrderDecided(ev.ROOT, order.order, str(refusal)))
+        else:
+            step.emit(ev.OrderDecided(ev.ROOT, order.order))
+
+    return answer
+
+
+_HANDLERS: dict[type, Callable[[Step, Any], None]] = {
+    st.Claimed: _claimed,
+    st.Tick: _tick,
+    st.Slot: _slot,
+    st.Called: _called,
+    st.Overdue: _overdue,
+    st.Reconciled: unknowns.reconciled,
+    st.Guarded: checks.answered,
+    st.Granted: locks.granted,
+    st.Frozen: locks.frozen,
+    st.Decided: approvals.decided,
+    st.Resolved: unknowns.resolved,
+    st.Late: unknowns.posted,
+    st.Signal: _signal,
+    st.Cancel: _order(orders.cancel),
+    st.Pause: _order(orders.pause),
+    st.Resume: _order(orders.resume),
+    st.Retry: _order(orders.retry),
+}

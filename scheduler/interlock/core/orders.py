@@ -1,0 +1,62 @@
+"""An operator's orders. Each is checked before it changes anything, so a refusal leaves the run as it was."""
+
+from interlock.core.state import Task
+from interlock.core.step import Step
+from interlock.core.stimuli import Cancel, Pause, Resume, Retry
+from interlock.model import events as ev
+from interlock.model.errors import Conflict, NotFound, did_you_mean
+from interlock.model.states import TaskState
+from interlock.plans.graph import Approval
+
+
+def cancel(step: Step, order: Cancel) -> None:
+    run = step.run
+    if order.compensate_all and run.root.ended:
+        raise Conflict("the run has already chosen what to compensate.")
+    if not run.cancel or run.held or order.compensate_all:
+        step.emit(ev.CancelRequested(ev.ROOT, order.by, order.reason, order.compensate_all))
+
+
+def pause(step: Step, order: Pause) -> None:
+    if not step.run.paused:
+        step.emit(ev.RunPaused(ev.ROOT, order.by, order.reason))
+
+
+def resume(step: Step, order: Resume) -> None:
+    if not step.run.held:
+        raise Conflict(f"the run is {step.run.state}, not paused.")
+    step.emit(ev.RunResumed(ev.ROOT, order.by))
+
+
+def retry(step: Step, order: Retry) -> None:
+    task = step.run.tasks.get(order.task or ev.ROOT)
+    if task is None:
+        raise NotFound(f'the run has no task "{order.task}".{did_you_mean(order.task or "", step.run.tasks)}')
+    if task.state is TaskState.UNKNOWN:
+        raise Conflict(f'the outcome of "{task.path}" is unknown. Settle it with `runs resolve`.')
+    if order.supplied:
+        _supply(step, task, order)
+        return
+    blocked = [inner for inner in task.subtree() if inner.state is TaskState.BLOCKED]
+    if not blocked:
+        raise Conflict(f'nothing is blocked in "{task.path}".' if task.path else "no task is blocked.")
+    for inner in blocked:
+        if inner.applied:
+            raise Conflict(f'"{inner.path}" was applied, and is never called again. Supply its --output.')
+        if inner.produced and any(part.ticket for part in inner.subtree() if part is not inner):
+            raise Conflict(f'a call in "{inner.path}" is still at work. Try again when it has ended.')
+    for inner in blocked:
+        step.emit(ev.TaskRetried(inner.path, order.by))
+
+
+def _supply(step: Step, task: Task, order: Retry) -> None:
+    if task.state is not TaskState.BLOCKED:
+        raise Conflict(f'"{task.path}" is {task.state}, so its output can\'t be supplied.')
+    if isinstance(task.node.body, Approval):
+        raise Conflict(
+            f'"{task.path}" is an approval, which only an approver can give. Retry it to ask again.'
+        )
+    if task.node.contract and (fault := task.node.contract.violation(order.output)):
+        raise Conflict(f'that output breaks the contract of "{task.path}": {fault}')
+    step.emit(ev.TaskRetried(task.path, order.by))
+    step.emit(ev.OutputProduced(task.path, order.output, by=order.by))

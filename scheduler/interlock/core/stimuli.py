@@ -1,0 +1,174 @@
+"""What can happen to a run from outside. `Mail` comes through its inbox, so it is a stored format."""
+
+from typing import Literal, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from interlock.core.state import Task
+from interlock.model.calls import Outcome, Verdict
+from interlock.model.values import Json
+
+
+class _Mail(Struct, tag=str.lower, tag_field="type", omit_defaults=True):
+    pass
+
+
+class Granted(_Mail):
+    ticket: int
+    index: int
+    slot: int
+    token: int
+
+
+class Frozen(_Mail):
+    ticket: int
+    index: int
+    run: str
+    task: str
+
+
+class Decided(_Mail):
+    """It won the approval's row."""
+
+    task: str
+    request: str
+    verdict: Literal["approved", "rejected", "expired"]
+    by: str = ""
+    reason: str = ""
+    label: str = ""
+
+
+class Resolved(_Mail):
+    """It won the unknown outcome's row."""
+
+    task: str
+    attempt: int
+    applied: bool
+    by: str
+    output: Json = None
+    reason: str = ""
+
+
+class Late(_Mail):
+    """A result from a worker that no longer owns the run."""
+
+    task: str
+    attempt: int
+    incarnation: int
+    outcome: Outcome
+
+
+class Signal(_Mail):
+    name: str
+    value: Json
+    by: str
+
+
+class Order(_Mail):
+    """The owner may refuse it, and says so in an `order_decided` event that names its id."""
+
+    order: str
+    by: str
+
+
+class Cancel(Order):
+    reason: str = ""
+    compensate_all: bool = False
+
+
+class Pause(Order):
+    reason: str = ""
+
+
+class Resume(Order):
+    pass
+
+
+class Retry(Order):
+    task: str | None = None  # None: every blocked task
+    supplied: bool = False
+    output: Json = None
+
+
+class Replan(Order):
+    document: Json  # checked, pinned and stored already
+    version: int
+    base_version: int
+    reason: str
+    compensate: bool = False
+    tools: dict[str, str] = {}
+    worst_case: Json = None
+
+
+Mail: TypeAlias = (
+    Granted | Frozen | Decided | Resolved | Late | Signal | Cancel | Pause | Resume | Retry | Replan
+)
+
+
+class Claimed(Struct):
+    worker: str
+    incarnation: int
+    crashed: bool = False
+
+
+class Tick(Struct):
+    """Look at this task again; with None, go on with the agenda."""
+
+    task: Task | None
+
+
+class Slot(Struct):
+    """The task may start its call now, if it still can."""
+
+    task: Task
+
+
+class Called(Struct):
+    task: Task
+    attempt: int
+    outcome: Outcome
+
+
+class Overdue(Struct):
+    """The call is past its time-out and won't stop. `Called` follows when it does."""
+
+    task: Task
+    attempt: int
+
+
+class Reconciled(Struct):
+    task: Task
+    attempt: int
+    asked_at: float
+    outcome: Outcome
+
+
+class Question(Struct, frozen=True):
+    """Which guard was asked about what, and when."""
+
+    guard: str
+    digest: str
+    attempts: int
+    ticket: int
+    intents: int
+
+
+class Guarded(Struct):
+    task: Task
+    question: Question
+    verdict: Verdict
+
+
+class PlanStored(Struct):
+    task: Task
+    name: str
+    version: int
+    digest: str
+
+
+Stimulus: TypeAlias = Mail | Claimed | Tick | Slot | Called | Overdue | Reconciled | Guarded | PlanStored
+
+encode_mail = msgspec.json.Encoder().encode
+_decoder: msgspec.json.Decoder[Mail] = msgspec.json.Decoder(Mail)
+decode_mail = _decoder.decode

@@ -1,0 +1,342 @@
+"""The facts of a run's history. These are the stored format: add fields with defaults, and remove none."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from interlock.model.calls import Ending
+from interlock.model.effects import Effect
+from interlock.model.states import Gate, Role, RunState, TaskState
+from interlock.model.usage import NOTHING, Usage
+from interlock.model.values import Json
+
+ROOT = ""  # the path of the task that is the whole plan, and the `task` of an event about the run
+# What a viewer may not see. Free text is among them, since an error can quote a value.
+VALUE_FIELDS = frozenset(
+    {"input", "args", "output", "value", "subject", "evidence", "resources", "error", "reason", "document"}
+)
+CheckKind = Literal["require", "guard", "contract", "verify"]
+Verdict = Literal["approved", "rejected", "expired", "withdrawn"]
+
+
+def _snake(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+class _Stamped(Struct, kw_only=True, tag=_snake, tag_field="type", omit_defaults=True, gc=False):
+    seq: int = 0
+    at: float = 0.0  # seconds since 1970, on the database's clock
+    version: int = 0  # of the plan that governed it
+
+
+class Event(_Stamped):
+    task: str
+
+
+# The run.
+
+
+class RunStarted(Event):
+    run: str
+    plan: str
+    digest: str
+    input: Json
+    started_by: str
+    queue: str = "default"
+    priority: int = 0
+    key: str | None = None
+    tools: dict[str, str] = {}  # the versions that it keeps, of those tools that have one
+    worst_case: Json = None
+    traceparent: str | None = None
+
+
+class RunClaimed(Event):
+    worker: str
+    incarnation: int
+    crashed: bool = False  # its last owner died holding it
+
+
+class RunPaused(Event):
+    by: str
+    reason: str = ""
+
+
+class RunResumed(Event):
+    by: str
+
+
+class CancelRequested(Event):
+    by: str
+    reason: str = ""
+    compensate_all: bool = False
+
+
+class SignalReceived(Event):
+    name: str
+    value: Json
+    by: str
+
+
+class OrderDecided(Event):
+    """The owner's answer to an operator's order. The events that carry it out come before."""
+
+    order: str
+    refused: str = ""
+
+
+class PlanEnded(Event):
+    """The root task has ended. What is left is to compensate, in the order of `undo`."""
+
+    state: TaskState
+    output: Json = None
+    label: str = ""
+    reason: str = ""
+    undo: tuple[str, ...] = ()
+
+
+class RunEnded(Event):
+    state: RunState
+    output: Json = None
+    reason: str = ""
+    usage: Usage = NOTHING
+
+
+# A task's beginning.
+
+
+class TaskSpawned(Event):
+    """A child that the plan does not draw. Its path ends in `name`."""
+
+    parent: str
+    name: str
+    role: Role
+    tool: str = ""
+
+
+class TaskStarted(Event):
+    """A task that calls no tool has begun. `value` is a map's items, a sub-plan's input, and the like."""
+
+    value: Json = None
+
+
+class RoundStarted(Event):
+    round: int
+
+
+class TaskReady(Event):
+    """The call is fixed."""
+
+    tool: str
+    effect: Effect
+    args: dict[str, Json] = {}
+    resources: tuple[str, ...] = ()
+    subject: Json = None
+
+
+# Gates.
+
+
+class TaskWaiting(Event):
+    on: Gate
+    reason: str = ""
+    until: float | None = None
+
+
+class CheckEvaluated(Event):
+    kind: CheckKind
+    check: str
+    passed: bool
+    digest: str  # of what it checked
+    reason: str = ""
+    evidence: Json = None
+    place: int = 0  # in its list
+    # When it was made: after how many attempts, under which ticket, after how many of the run's intents.
+    attempts: int = 0
+    ticket: int = 0
+    intents: int = 0
+
+
+class ApprovalRequested(Event):
+    request: str
+    digest: str
+    expires_at: float
+    tool: str | None = None
+    effect: Effect | None = None
+    args: dict[str, Json] = {}
+    resources: tuple[str, ...] = ()
+    subject: Json = None
+    roles: tuple[str, ...] = ()  # the approver needs each of them
+    require: tuple[str, ...] = ()  # and must meet each of these conditions
+    labels: tuple[str, ...] = ()  # those that a rejection can give
+
+
+class ApprovalDecided(Event):
+    request: str  # empty for a standing approval
+    digest: str
+    verdict: Verdict
+    by: str = ""
+    reason: str = ""
+    label: str = ""
+
+
+class LocksRequested(Event):
+    """A ticket is drawn. It is known by this event's `seq`."""
+
+    resources: tuple[str, ...]
+    capacities: tuple[int, ...]
+    watch: bool = False  # only to learn when a frozen resource thaws
+
+
+class LockGranted(Event):
+    ticket: int
+    index: int
+    slot: int
+    token: int
+
+
+class LocksReleased(Event):
+    ticket: int
+
+
+class SignalTaken(Event):
+    name: str
+    reason: str = ""  # why it was refused, if it was
+
+
+# Attempts.
+
+
+class AttemptStarted(Event):
+    """The intent, for the call in the task's last `task_ready`."""
+
+    attempt: int
+    effect: Effect
+    deadline: float
+    token: int = 0
+    reserved: Usage = NOTHING
+
+
+class AttemptFailed(Event):
+    attempt: int
+    ending: Ending
+    error: str = ""
+    usage: Usage = NOTHING
+    lingering: bool = False  # its code is still running
+    hold_until: float = 0.0  # it may have an effect until then
+
+
+class RetryScheduled(Event):
+    until: float
+
+
+class OutcomeUnknown(Event):
+    attempt: int
+    ending: Ending
+    request: str
+    key: str
+    settle_after: float  # its deadline plus grace
+    error: str = ""
+    usage: Usage = NOTHING
+    lingering: bool = False
+    ticket: int = 0  # now frozen
+
+
+class ReconcilerAsked(Event):
+    """It gave no answer that counts."""
+
+    attempt: int
+    reason: str
+    until: float | None = None  # of the next try; None leaves it to a person
+    early: bool = False  # the call could still have applied, so this try is not counted
+
+
+class OutcomeSettled(Event):
+    attempt: int
+    request: str
+    applied: bool
+    by: str  # "reconciler", "late result" or a person
+    output: Json = None
+    reason: str = ""
+
+
+class OutcomeContradicted(Event):
+    attempt: int
+    applied: bool
+    by: str
+
+
+class LateResult(Event):
+    """A call ended after its task had stopped waiting for it."""
+
+    attempt: int
+    ending: Ending
+    output: Json = None
+
+
+# A task's result.
+
+
+class OutputProduced(Event):
+    """An output that has still to pass its contract, verifiers and route."""
+
+    output: Json = None
+    usage: Usage = NOTHING
+    by: str = ""  # the person who supplied it
+
+
+class RepairRequested(Event):
+    reason: str
+
+
+class Routed(Event):
+    label: str
+    by: str  # the model whose output it was, or "code"
+    route: str
+    open: bool  # whether an edge is drawn for it
+
+
+class TaskSucceeded(Event):
+    output: Json = None
+    usage: Usage = NOTHING
+
+
+class TaskStopping(Event):
+    """It ends once all inside it has: failed with `label`, or cancelled if there is none."""
+
+    reason: str
+    label: str = ""
+
+
+class TaskFailed(Event):
+    label: str
+    reason: str
+    budget: str | None = None  # the task whose budget ran out
+
+
+class TaskBlocked(Event):
+    label: str
+    reason: str
+    budget: str | None = None
+
+
+class TaskSkipped(Event):
+    reason: str
+
+
+class TaskCancelled(Event):
+    reason: str
+
+
+class TaskRetried(Event):
+    """A person lets a blocked task go on, and renews whatever had run out."""
+
+    by: str
+
+
+class TaskCompensated(Event):
+    pass
+
+
+def type_of(event: Event) -> str:
+    return str(event.__struct_config__.tag)
