@@ -29,6 +29,7 @@ class Facts:
     functions: set[str] = field(default_factory=set)
     strings: set[str] = field(default_factory=set)
     arithmetic: list[int] = field(default_factory=list)  # where each operator's name is, in the tree's bytes
+    outcomes: frozenset[str] | None = None  # all that it can give, if it only chooses among strings
     growth: int = 1  # the most copies of its inputs that any part of it builds
 
 
@@ -36,6 +37,7 @@ def examine(tree: bytes) -> Facts:
     walk = _Walk(tree)
     parsed = walk.fields(walk.fields((0, len(tree)))[2][0])
     walk.visit(parsed[2][0], {})
+    walk.facts.outcomes = walk.outcomes(parsed[2][0])
     return walk.facts
 
 
@@ -114,6 +116,15 @@ class _Walk:
             holder = self.path(parts[3][0], bound)
             return holder and (*holder, key)
         return None
+
+    def outcomes(self, span: _Span) -> frozenset[str] | None:
+        if (text := self.string(span)) is not None:
+            return frozenset({text})
+        kind, parts = self.expression(span)
+        if kind != _CALL or self.text(parts, 2) != "_?_:_":
+            return None
+        one, other = map(self.outcomes, parts[3][1:])
+        return one and other and one | other
 
     def string(self, span: _Span) -> str | None:
         kind, parts = self.expression(span)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import TypeAlias
 
@@ -12,7 +12,7 @@ from interlock.model.values import MAX_VALUE_DEPTH, Json, canonical, clip, diges
 from interlock.plans.cel import ExpressionError, Program, failure
 from interlock.plans.cel_tree import Path
 
-__all__ = ["OPEN", "ExpressionError", "Template", "expression", "template"]
+__all__ = ["OPEN", "ExpressionError", "Template", "expression", "pattern", "template"]
 
 OPEN = "${{"
 CACHED_SOURCES = 4096
@@ -50,6 +50,7 @@ class Template:
     paths: frozenset[Path] = frozenset()  # the fields that it needs, such as ("nodes", "order", "cents")
     whole_path: Path | None = None  # set when it is one path of fields and nothing else
     constant: bool = False  # it holds no expression, so it gives `source`
+    outcomes: frozenset[str] | None = None  # all that it can give, if it only chooses among strings
 
 
 def template(value: Json) -> Template:
@@ -72,7 +73,27 @@ def expression(text: str) -> Template:
         path, steps = found
         return _described(text, lambda bindings: digest(_follow(code, steps, bindings)), {path}, set(), None)
     program = Program(code)
-    return _described(text, program, program.facts.reads, program.facts.tests, None)
+    described = _described(text, program, program.facts.reads, program.facts.tests, None)
+    return replace(described, outcomes=program.facts.outcomes)
+
+
+def pattern(text: str) -> tuple[Template, str]:
+    """A resource pattern that may hold `${{ }}`, and a sample of it with a letter for each expression.
+
+    Braces in a value are doubled, so that data is never read as part of the pattern.
+    """
+    if OPEN not in text:
+        return template(text), text
+    pieces = _pieces(text)
+
+    def join(bindings: Bindings) -> str:
+        return "".join(
+            p if isinstance(p, str) else _as_text(p.evaluate(bindings)).replace("{", "{{").replace("}", "}}")
+            for p in pieces
+        )
+
+    sample = "".join(piece if isinstance(piece, str) else "x" for piece in pieces)
+    return _combined(text, join, [piece for piece in pieces if isinstance(piece, Template)]), sample
 
 
 def _described(
@@ -88,7 +109,7 @@ def _described(
         return Template(text, evaluate, frozenset(under), nodes, tasks, last, nodes, frozenset(reads), whole)
     untested = frozenset(name for name in nodes if ("nodes", name) not in tests)
     # A tested field may be absent; a tested node, when it is there, still needs the fields under it.
-    optional = {path for path in tests if path[0] not in _BY_NAME or len(path) > 2}
+    optional = {path for path in tests if path[0] != "nodes" or len(path) > 2}
     needed = frozenset(p for p in reads if not any(p[:n] in optional for n in range(2, len(p) + 1)))
     return Template(text, evaluate, frozenset(under), nodes, tasks, last, untested, needed)
 
@@ -152,22 +173,29 @@ def _template(value: Json, depth: int) -> Template | None:
     return _combined(value, fill, list(parts.values()))
 
 
-def _text(text: str) -> Template:
+def _pieces(text: str) -> list[str | Template]:
     pieces: list[str | Template] = []
     at = 0
     while (start := text.find(OPEN, at)) >= 0:
         end = _closing(text, start)
         pieces += [text[at:start], expression(text[start + len(OPEN) : end].strip())]
         at = end + 2
-    pieces.append(text[at:])
+    return [*pieces, text[at:]]
+
+
+def _as_text(value: Json) -> str:
+    return value if isinstance(value, str) else canonical(value).decode()
+
+
+def _text(text: str) -> Template:
+    pieces = _pieces(text)
     parts = [piece for piece in pieces if isinstance(piece, Template)]
     # YAML's `|` and `>` end a value with a newline, which shouldn't turn a number into text.
     if len(parts) == 1 and not pieces[0] and pieces[-1] in ("", "\n"):
         return _combined(text, parts[0].evaluate, parts, parts[0].whole_path)
 
     def join(bindings: Bindings) -> str:
-        values = [piece if isinstance(piece, str) else piece.evaluate(bindings) for piece in pieces]
-        return "".join([v if isinstance(v, str) else canonical(v).decode() for v in values])
+        return "".join([p if isinstance(p, str) else _as_text(p.evaluate(bindings)) for p in pieces])
 
     return _combined(text, join, parts)
 

@@ -15,6 +15,7 @@ from interlock.plans.expressions import Template
 FAILURE_LABELS = frozenset({"error", "timeout", "rejected", "exhausted", "escalated"})
 PLAIN = ""  # the label of an edge that is taken on success
 ELSE = "else"
+CYCLE_SUFFIX = "#cycle"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +82,9 @@ class Graph:
     units: Mapping[str, Node]
     unit_of: Mapping[str, str]  # every authored name here, those inside cycles too, to its unit
     output: Template | None = None  # None: an object of the outputs of `ends`
-    ends: tuple[str, ...] = ()  # authored names with an edge to END; with no END drawn, those with no edge out
+    ends: tuple[
+        str, ...
+    ] = ()  # authored names with an edge to END; with no END drawn, those with no edge out
     end_edges: tuple[Edge, ...] = ()  # into END. If there are some and none is taken, nothing ended the graph
 
 
@@ -112,6 +115,7 @@ class AgentTool:
     name: str  # the tool's, or the stored plan's
     fixed: Template | None = None  # arguments that the model neither sees nor sets
     plan: CompiledPlan | None = None
+    reference: str | None = None  # name@version
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +147,7 @@ class Node:
     name: str
     body: Body
     definition: Json = None  # as authored; a replan compares these
+    place: tuple[str | int, ...] = ()  # the keys that lead to it in the document
 
     # Its place in its graph.
     join: Literal["all", "any", "quorum", "partial"] = "all"  # `first` is a quorum of 1
