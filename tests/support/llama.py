@@ -3,7 +3,7 @@
 Import the `llama` fixture into a test module. The model is too small to decide when to call a tool, so a
 relay in front of the server decides: it must call one until the conversation holds a result, and may not
 afterwards. llama.cpp holds the call to the tool's schema, and the answer to its own. Replies pass through
-unchanged. Offer one tool, and word the prompt like "Read notes.txt."
+unchanged. It is poor at choosing a tool or a value: offer one tool, and fix the arguments that matter.
 """
 
 import json

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 READ = {
     "name": "files.read_file",
     "description": "Read a file.",
-    "input": {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]},
+    "input": {"type": "object", "properties": {"path": {"enum": ["notes.txt"]}}, "required": ["path"]},
 }
 COLOUR = {"type": "object", "properties": {"colour": {"enum": ["red", "green"]}}, "required": ["colour"]}
 

@@ -330,3 +330,22 @@ async def test_a_server_with_no_key_is_not_sent_the_providers_key(server, connec
     server.says("Hi.")
     await (await connect(server.settings()))("Go.")
     assert server.heard[0].key == "no-key"
+
+
+@only(Anthropic)
+@pytest.mark.filterwarnings("ignore:.*thinking")
+async def test_a_request_refused_for_a_stale_thinking_block_is_corrected_once(server, connect):
+    ask = await connect(server.settings(model="claude-fable-5-1"))
+    server.says("Hello.", signature="c2lnbmVk")
+    first = await ask("Go.")
+    server.sends(400, server.error(400, "The block is bound to a different conversation."))
+    server.says("Again.")
+    assert (await ask("Go.", *ask.after(first), "More.", system="Changed.")).output["text"] == "Again."
+    assert ["drop_block" in json.dumps(heard.body) for heard in server.heard] == [False, False, True]
+
+
+async def test_calls_at_the_same_time_are_one_request_each(server, ask):
+    for _ in range(8):
+        server.says("Hi.")
+    outcomes = await asyncio.gather(*(ask("Go.") for _ in range(8)))
+    assert ([outcome.ending for outcome in outcomes], len(server.heard)) == ([Ending.RETURNED] * 8, 8)

@@ -89,7 +89,7 @@ class Conversation:
         parts = [self._request["system"]]
         if (schema := self._request["output"]) is not None:
             parts.append(
-                "Give your final answer as one JSON value that matches this JSON Schema, with no other text:\n"
+                "Give your final answer as one JSON value that fits this JSON Schema, with no other text:\n"
                 + json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
             )
         return "\n\n".join(filter(None, parts))

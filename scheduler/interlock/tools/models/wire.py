@@ -41,7 +41,8 @@ class Wire(httpx2.AsyncClient):
             raise httpx2.LocalProtocolError("the provider's SDK tried to send a second request")
         statuses.append(0)
         # A redirect would carry the key and the conversation to a host that nobody configured.
-        response = await super().send(request, **options | {"stream": True, "follow_redirects": False})
+        options.update(stream=True, follow_redirects=False)
+        response = await super().send(request, **options)
         body = await _read(response)
         statuses[-1] = response.status_code
         if self._provider == "anthropic" and response.is_success:
