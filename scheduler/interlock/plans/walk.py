@@ -1,0 +1,104 @@
+"""Ways through a compiled plan. None of them enters a stored plan, which may be used in many places."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from interlock.model.effects import Effect, stricter
+from interlock.model.specs import Catalogue
+from interlock.plans.defects import Place
+from interlock.plans.expressions import Template
+from interlock.plans.graph import (
+    Agent,
+    Approval,
+    CompiledPlan,
+    Cycle,
+    Graph,
+    Map,
+    Node,
+    Planner,
+    SubPlan,
+    ToolCall,
+    Value,
+)
+
+
+def members(graph: Graph) -> Iterator[Node]:
+    """The nodes that the author wrote in this graph, those in cycles too, parents first."""
+    for node in graph.units.values():
+        if isinstance(node.body, Cycle):
+            yield from members(node.body.round)
+        else:
+            yield node
+
+
+def inner_graph(node: Node) -> Graph | None:
+    if isinstance(node.body, Cycle):
+        return node.body.round
+    return node.body if isinstance(node.body, Graph) else None
+
+
+def within(node: Node) -> Iterator[Node]:
+    """The node, and every unit at any depth inside it."""
+    yield node
+    if isinstance(node.body, Map):
+        yield from within(node.body.do)
+    elif graph := inner_graph(node):
+        for unit in graph.units.values():
+            yield from within(unit)
+
+
+def stored_plans(node: Node) -> Iterator[tuple[str, CompiledPlan]]:
+    """Those that this node itself names."""
+    if isinstance(node.body, SubPlan):
+        yield node.body.reference, node.body.plan
+    elif isinstance(node.body, Agent):
+        yield from ((tool.reference or tool.name, tool.plan) for tool in node.body.tools if tool.plan)
+
+
+def offered_tools(node: Node) -> list[str]:
+    """The tools that this node lets a model choose."""
+    if isinstance(node.body, Agent):
+        return [tool.name for tool in node.body.tools if not tool.plan]
+    return list(node.body.tools) if isinstance(node.body, Planner) else []
+
+
+def effect_of(call: ToolCall, tools: Catalogue | None) -> Effect | None:
+    """The class that a call runs under, as far as it is known."""
+    spec = tools.get(call.tool) if tools else None
+    return stricter(spec.effect, call.effect) if spec else call.effect
+
+
+def templates(node: Node) -> Iterator[tuple[Place, Template]]:
+    """The node's own, each with its place under the node. A graph's `output` belongs to that graph."""
+    match body := node.body:
+        case ToolCall():
+            yield ("args",), body.args
+            yield from ((("resources",), resource) for resource in body.resources)
+            if body.approval:
+                yield ("approval", "subject"), body.approval.subject
+        case Value():
+            yield ("value",), body.value
+        case Approval():
+            yield ("approval", "subject"), body.subject
+        case Map():
+            yield ("map", "over"), body.over
+        case SubPlan():
+            yield ("args",), body.args
+        case Planner():
+            yield ("planner", "prompt"), body.prompt
+        case Agent():
+            yield ("agent", "prompt"), body.prompt
+            if body.system:
+                yield ("agent", "system"), body.system
+            yield from ((("agent", "tools", n, "args"), t.fixed) for n, t in enumerate(body.tools) if t.fixed)
+    if node.when:
+        yield ("when",), node.when
+    if node.route:
+        yield ("route",), node.route
+    for key, checks in (("require", node.require), ("verify", node.verify)):
+        for index, check in enumerate(checks):
+            if check.call:
+                yield (key, index, "args"), check.call.args
+            elif check.condition:
+                yield (key, index), check.condition
