@@ -150,7 +150,7 @@ class ConfiguredTool:
         offered = self._defaults | call.args | {"idempotency_key": call.idempotency_key}
         if call.mode == "compensate":
             fields = call.result if isinstance(call.result, dict) else {}
-            offered = fields | offered | {"result": call.result}
+            offered |= fields | {"result": call.result}
         args = {name: offered[name] for name in argument_names(other.spec.input) if name in offered}
         outcome = await other.perform(call, args)
         if call.mode == "reconcile" and outcome.ending is Ending.RETURNED and not outcome.output:

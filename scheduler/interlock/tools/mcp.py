@@ -1,6 +1,7 @@
 """The tools of MCP servers. A server that dies is started again by the next call that needs it."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -22,11 +23,15 @@ from interlock.tools.endings import explain
 from interlock.tools.mcp_connections import Connection
 
 MAX_PAGES = 100  # of a server's list of tools
+LIBRARY_LOGGERS = ("mcp.client", "mcp.shared", "client")
 IDEMPOTENCY_KEY = "interlock/idempotency-key"  # in a request's _meta
 
 
 @asynccontextmanager
 async def open_mcp(config: Config) -> AsyncIterator[list[ConfiguredTool]]:
+    for logger in map(logging.getLogger, LIBRARY_LOGGERS):
+        if logger.level == logging.NOTSET:  # they quote what a server sent, which may hold outputs
+            logger.setLevel(logging.CRITICAL)
     servers = [_Server(config, name) for name in config.mcp]  # they all start at once
     try:
         yield [tool for server in servers for tool in await server.tools()]

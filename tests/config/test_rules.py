@@ -1,0 +1,58 @@
+import pytest
+
+from interlock.config import config_from, rules_of
+from interlock.model.effects import Effect
+from interlock.model.errors import InvalidInput
+from interlock.model.specs import ToolSpec
+from tests.support.toolbox import configure
+
+TOOLS = {"refund": ToolSpec("refund", Effect.DESTRUCTIVE)}
+
+
+def test_settings_become_rules_and_the_rest_keeps_its_classs_default():
+    settings = {
+        "worker": {"grace": "2s"},
+        "retries": {"destructive": {"backoff": "1s"}},
+        "resources": {"gpu/*": {"capacity": 4}},
+        "standing_approvals": [{"name": "small", "tool": "ref*", "when": "args.cents < 5"}],
+        "approvers": [{"tool": "refund", "role": "finance", "expires": "1h"}],
+    }
+    rules = rules_of(config_from(settings), TOOLS)
+    assert (rules.retries[Effect.DESTRUCTIVE].attempts, rules.retries[Effect.DESTRUCTIVE].backoff) == (2, 1)
+    assert rules.retries[Effect.READ_ONLY].attempts == 5
+    assert (rules.capacity("gpu/a"), rules.capacity("disk"), rules.grace) == (4, 1, 2)
+    assert rules.standing_approvals[0].when.evaluate({"args": {"cents": 9}}) is False
+    assert (rules.approvers[0].role, rules.approvers[0].expires) == ("finance", 3600)
+
+
+@pytest.mark.parametrize(
+    ("table", "rest"),
+    [
+        ("guards", 'name = "a"\nrequire = "true"'),
+        ("standing_approvals", 'name = "a"'),
+        ("approvers", 'role = "a"'),
+    ],
+)
+def test_a_rule_for_a_mistyped_tool_is_refused(tmp_path, table, rest):
+    config = configure(tmp_path, f'[[{table}]]\ntool = "refnud"\n{rest}')
+    with pytest.raises(InvalidInput, match=r'toml:2: .* matches no tool. Did you mean "refund"'):
+        rules_of(config, TOOLS)
+    assert getattr(rules_of(config, {}), table)
+
+
+@pytest.mark.parametrize(
+    ("parts", "in_the_core", "reads_calls"),
+    [
+        ('require = "args.cents > 0"', True, False),
+        ('require = "size(calls) < 3"', True, True),
+        ('function = "g.py:plain"', False, False),
+        ('function = "g.py:total"', False, True),
+        ('translate = "g.py:total"', False, True),
+        ('translate = "g.py:plain"\nrequire = "size(calls) < action"', False, True),
+    ],
+)
+def test_a_guard_says_where_it_runs_and_whether_it_reads_calls(tmp_path, parts, in_the_core, reads_calls):
+    source = "def plain(args): ...\ndef total(args, calls): ..."
+    config = configure(tmp_path, f'[[guards]]\nname = "a"\ntool = "refund"\n{parts}', g=source)
+    (guard,) = rules_of(config, TOOLS).guards
+    assert (guard.require is not None, guard.reads_calls) == (in_the_core, reads_calls)
