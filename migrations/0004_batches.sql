@@ -32,8 +32,7 @@ BEGIN
     RAISE 'run % is not this worker''s', _run.run USING ERRCODE = 'IL001';
 END $$;
 
-CREATE FUNCTION interlock.write_parts(_parts jsonb, _data bytea, _ended text[], _now float8)
-RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION interlock.write_parts(_parts jsonb, _data bytea, _now float8) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF _parts ? 'consumed' THEN
         DELETE FROM interlock.inbox i
@@ -58,11 +57,6 @@ BEGIN
     END IF;
     IF _parts ? 'parked' THEN
         PERFORM interlock.open_lanes(interlock.texts(_parts -> 'parked'));
-    END IF;
-    IF _ended IS NOT NULL THEN
-        WITH emptied AS (DELETE FROM interlock.inbox WHERE run = ANY (_ended))
-        UPDATE interlock.requests SET state = 'withdrawn'
-        WHERE run = ANY (_ended) AND state IS NOT DISTINCT FROM 'open';
     END IF;
 END $$;
 
@@ -160,8 +154,13 @@ BEGIN
         PERFORM interlock.refuse_batch(_me, _runs, _written);
     END IF;
 
-    IF _parts IS NOT NULL OR _ended IS NOT NULL THEN
-        PERFORM interlock.write_parts(_parts, _data, _ended, _now);
+    IF _parts IS NOT NULL THEN
+        PERFORM interlock.write_parts(_parts, _data, _now);
+    END IF;
+    IF _ended IS NOT NULL THEN
+        WITH emptied AS (DELETE FROM interlock.inbox WHERE run = ANY (_ended))
+        UPDATE interlock.requests SET state = 'withdrawn'
+        WHERE run = ANY (_ended) AND state IS NOT DISTINCT FROM 'open';
     END IF;
     IF _resources <> '{}' THEN
         PERFORM interlock.change_tickets(_parts, _ended, _now);
@@ -182,4 +181,28 @@ BEGIN
     RETURN json_build_array(_reply, _paused);
 END $$;
 
-CALL interlock.pin_plans('interlock.commit_batch');
+-- The commonest batch, one chunk of one run, with no JSON to parse. If there is anything to report, or the
+-- batch is out of turn, it leaves the fence alone and `commit_batch` does the work.
+CREATE FUNCTION interlock.commit_chunk(
+    _me bigint, _number bigint, _run text, _first bigint, _last bigint, _body bytea, _most_mail int
+) RETURNS json LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE interlock.fences SET number = _number, lap = _number / 128, reply = NULL
+    WHERE incarnation = _me AND lap = (_number - 1) / 128 AND number = _number - 1
+      AND NOT EXISTS (SELECT FROM interlock.inbox WHERE run = _run)
+      AND NOT EXISTS (SELECT FROM interlock.pauses WHERE kind = 'effect');
+    IF NOT FOUND THEN
+        RETURN interlock.commit_batch(_me, _number, jsonb_build_array(jsonb_build_object(
+            'run', _run, 'first_seq', _first, 'last_seq', _last, 'at', 1, 'size', length(_body))),
+            NULL, _body, NULL, _most_mail);
+    END IF;
+    UPDATE interlock.runs SET last_seq = _last, updated_at = interlock.now()
+    WHERE id = _run AND owner IS NOT DISTINCT FROM _me AND last_seq = _first - 1;
+    IF NOT FOUND THEN
+        PERFORM interlock.refuse_batch(_me, jsonb_build_array(jsonb_build_object('run', _run)), NULL);
+    END IF;
+    INSERT INTO interlock.chunks (run, first_seq, last_seq, body) VALUES (_run, _first, _last, _body);
+    RETURN NULL;
+END $$;
+
+CALL interlock.pin_plans('interlock.commit_batch', 'interlock.commit_chunk');

@@ -72,7 +72,7 @@ BEGIN
             END IF;
         END IF;
 
-        _at := _now + _new.place * 1e-6;
+        _at := _now + _new.place * 1e-6::float8;
         WITH made AS (
             INSERT INTO interlock.runs (id, plan, version, digest, queue, priority, key, started_by, needs,
                 last_seq, created_at, updated_at, owner, queued, ready_at)
@@ -110,6 +110,38 @@ BEGIN
         PERFORM interlock.open_lanes(_queued);
     END IF;
     RETURN to_json(_created);
+END $$;
+
+-- The commonest call, in one statement: runs with an owner, and no key or blob. Gives the ids of those that
+-- their owner could take, and leaves the rest to `create_runs`.
+CREATE FUNCTION interlock.create_owned_runs(_runs jsonb, _data bytea, _owner bigint)
+RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+    _now constant float8 := interlock.now();
+    _made text[];
+BEGIN
+    WITH asked AS (
+        SELECT r.*
+        FROM (SELECT queues, offers FROM interlock.workers WHERE incarnation = _owner AND NOT dead FOR SHARE) w,
+            jsonb_to_recordset(_runs) r(
+                place int, id text, plan text, version int, digest text, queue text, priority int,
+                started_by text, needs text[], last_seq bigint, chunks jsonb)
+        WHERE interlock.suits(w.queues, w.offers, r.queue, r.needs)
+          AND NOT EXISTS (SELECT FROM interlock.pauses WHERE kind = 'queue' AND name = r.queue)
+          AND NOT EXISTS (SELECT FROM interlock.runs WHERE id = r.id OFFSET 0)
+    ), made AS (
+        INSERT INTO interlock.runs (id, plan, version, digest, queue, priority, started_by, needs, last_seq,
+            created_at, updated_at, owner, queued)
+        SELECT id, plan, version, digest, queue, priority, started_by, needs, last_seq,
+            _now + place * 1e-6::float8, _now, _owner, false
+        FROM asked
+    ), appended AS (
+        INSERT INTO interlock.chunks (run, first_seq, last_seq, body)
+        SELECT a.id, c.first_seq, c.last_seq, substr(_data, c.at, c.size)
+        FROM asked a, jsonb_to_recordset(a.chunks) c(first_seq bigint, last_seq bigint, at int, size int)
+    )
+    SELECT array_agg(id) INTO _made FROM asked;
+    RETURN _made;
 END $$;
 
 -- A row is a chunk (first, last), a blob (digest) or mail (its id as first). It is stable, so one snapshot.
@@ -218,5 +250,5 @@ BEGIN
     WHERE hash = ANY (_idle) AND NOT EXISTS (SELECT FROM interlock.tickets WHERE hash = r.hash AND token > 0 OFFSET 0);
 END $$;
 
-CALL interlock.pin_plans('interlock.create_runs', 'interlock.load', 'interlock.post', 'interlock.close_request',
-    'interlock.erase', 'interlock.prune_runs', 'interlock.prune_leftovers');
+CALL interlock.pin_plans('interlock.create_runs', 'interlock.create_owned_runs', 'interlock.load', 'interlock.post',
+    'interlock.close_request', 'interlock.erase', 'interlock.prune_runs', 'interlock.prune_leftovers');

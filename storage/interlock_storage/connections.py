@@ -1,10 +1,9 @@
-"""Connections to Postgres: a small pool in which each call is one statement, has a time-out, and fails in one line."""
+"""Connections to Postgres: a small pool in which each call has a time-out, and fails in one line."""
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, unquote, urlencode
 
 import asyncpg
@@ -13,6 +12,7 @@ from asyncpg.prepared_stmt import PreparedStatement
 from interlock_storage import rows
 
 Url = str | Callable[[], str]
+Result = TypeVar("Result")
 
 CONNECT_TIMEOUT = 5.0  # for each host, unless the URL has connect_timeout
 CALL_TIMEOUT = 30.0  # which includes the wait for a connection
@@ -85,19 +85,16 @@ class Pool:
         self._good_host = 0
         self._closed = False
 
-    async def fetch(self, sql: str, *arguments: object) -> list[asyncpg.Record]:
-        async with self.connection() as connection:
-            return await connection.fetch(sql, *arguments)
+    def fetch(self, sql: str, *arguments: object) -> Awaitable[list[asyncpg.Record]]:
+        return self.use(Connection.fetch, sql, *arguments)
 
     async def value(self, sql: str, *arguments: object) -> Any:
         """The first column of the first row, or None."""
-        async with self.connection() as connection:
-            found = await connection.fetch(sql, *arguments)
+        found = await self.use(Connection.fetch, sql, *arguments)
         return found[0][0] if found else None
 
-    @asynccontextmanager
-    async def connection(self) -> AsyncIterator[Connection]:
-        """One connection, within the time-out. Whatever goes wrong inside comes out as a `StoreError`."""
+    async def use(self, work: Callable[..., Awaitable[Result]], *arguments: object) -> Result:
+        """Call `work(connection, *arguments)` within the time-out. Its failures come out as `StoreError`."""
         if self._closed:
             raise rows.Unavailable("the store is closed")
         deadline = asyncio.timeout(self._timeout)
@@ -107,11 +104,12 @@ class Pool:
                 async with self._turns:
                     connection = self._take_idle() or await self._connect()
                     try:
-                        yield connection
+                        result = await work(connection, *arguments)
                     except BaseException as error:
                         self._after_failure(connection, error)
                         raise
                     self._idle.append(connection)
+                    return result
         except TimeoutError:
             self._drop_idle()
             why = (
@@ -202,12 +200,12 @@ async def _open(url: str, pooled: bool) -> Connection:
         if not pooled:
             # Plain queries are planned each time, so none keeps a plan made for an empty table.
             await raw.execute(
-                "SET default_transaction_isolation = 'read committed'; SET plan_cache_mode = force_custom_plan;"
-                f"SET jit = off; SET statement_timeout = '{CALL_TIMEOUT:g}s'"
+                "SET default_transaction_isolation = 'read committed'; SET jit = off;"
+                f"SET plan_cache_mode = force_custom_plan; SET statement_timeout = '{CALL_TIMEOUT:g}s'"
             )
         elif isolation != "read committed":
             raise rows.StoreError(
-                "behind a pooler, set default_transaction_isolation to 'read committed' for this role or database"
+                "behind a pooler, the role's default_transaction_isolation must be 'read committed'"
             )
     except BaseException:
         raw.terminate()

@@ -19,7 +19,8 @@ SELECT pg_advisory_xact_lock(hashtext('interlock'), hashtext('migrations'));
 DO $$ BEGIN
     IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'interlock') THEN CREATE SCHEMA interlock; END IF;
 END $$;
-CREATE TABLE IF NOT EXISTS interlock.migrations (name text PRIMARY KEY, at timestamptz NOT NULL DEFAULT now());
+CREATE TABLE IF NOT EXISTS interlock.migrations (
+    name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
 INSERT INTO interlock.migrations (name) VALUES ('{name}');
 """
 
@@ -29,7 +30,7 @@ async def migrate(url: Url) -> list[str]:
     pool = Pool(url, 1, MIGRATION_TIMEOUT)
     try:
         files = _files()
-        return [name for name in await missing(pool) if await _apply(pool, name, files[name])]
+        return [name for name in await missing(pool) if await pool.use(_apply, name, files[name])]
     finally:
         await pool.close()
 
@@ -38,8 +39,7 @@ async def status(url: Url) -> list[tuple[str, bool]]:
     """Each migration that this release has or the database records, and whether it is applied."""
     pool = Pool(url, 1)
     try:
-        async with pool.connection() as connection:
-            applied = await _applied(connection)
+        applied = await pool.use(_applied)
     finally:
         await pool.close()
     return [(name, name in applied) for name in sorted({*_files(), *applied})]
@@ -47,8 +47,7 @@ async def status(url: Url) -> list[tuple[str, bool]]:
 
 async def missing(pool: Pool) -> list[str]:
     """The names of the migrations still to apply, in one query. Raises `SchemaTooNew`."""
-    async with pool.connection() as connection:
-        applied = await _applied(connection)
+    applied = await pool.use(_applied)
     known = set(_files())
     if unknown := applied - known:
         raise rows.SchemaTooNew(
@@ -64,17 +63,16 @@ async def _applied(connection: Connection) -> set[str]:
         return set()
 
 
-async def _apply(pool: Pool, name: str, file: Traversable) -> bool:
+async def _apply(connection: Connection, name: str, file: Traversable) -> bool:
     script = _PREAMBLE.format(timeout=MIGRATION_TIMEOUT, name=name) + file.read_text(encoding="utf-8")
-    async with pool.connection() as connection:
-        try:
-            await connection.raw.execute(script)
-        except asyncpg.SyntaxOrAccessError as error:
-            raise rows.StoreError(f"cannot apply migration {name}: {str(error).splitlines()[0]}") from None
-        except asyncpg.UniqueViolationError as error:
-            if error.as_dict().get("table_name") != "migrations":
-                raise
-            return False
+    try:
+        await connection.raw.execute(script)
+    except asyncpg.SyntaxOrAccessError as error:
+        raise rows.StoreError(f"cannot apply migration {name}: {str(error).splitlines()[0]}") from None
+    except asyncpg.UniqueViolationError as error:
+        if error.as_dict().get("table_name") != "migrations":
+            raise
+        return False
     return True
 
 

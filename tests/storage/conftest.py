@@ -11,7 +11,8 @@ from tests.support.stores import Driver, connected
 
 _EMPTY_ALL = """
 DO $$ DECLARE name text; BEGIN
-    FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'interlock' AND tablename <> 'migrations' LOOP
+    FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'interlock' AND tablename <> 'migrations'
+    LOOP
         EXECUTE format('DELETE FROM interlock.%I', name);
     END LOOP;
     INSERT INTO interlock.sweeps VALUES (true, 0, 0);

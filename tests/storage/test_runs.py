@@ -6,7 +6,8 @@ import pytest
 
 from interlock_storage import rows, rules
 from interlock_storage.rows import RunFilter
-from tests.support.stores import eventually, new_run, summary
+from tests.support.stores import new_run, summary
+from tests.support.waiting import until
 
 
 async def test_plans_are_versioned_by_digest(store):
@@ -133,7 +134,7 @@ async def test_the_stores_own_writes_send_hints(store, worker):
     heard = []
     async with store.listen(heard.append):
         await store.create_run(new_run("a"))
-        await eventually(lambda: {"work", "runs"} <= set(heard))
+        await until(lambda: {"work", "runs"} <= set(heard))
         await store.post("a", b"hello")
         assert "mail" in heard
     heard.clear()

@@ -1,7 +1,6 @@
 """Short ways to drive a store in a test, as a worker would."""
 
 import asyncio
-import inspect
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,6 +8,7 @@ from contextlib import asynccontextmanager
 import asyncpg
 
 from interlock_storage import rows
+from tests.support.waiting import until
 
 
 def new_run(id: str, **changes) -> rows.NewRun:
@@ -98,14 +98,9 @@ async def connected(url: str) -> AsyncIterator[asyncpg.Connection]:
         await connection.close()
 
 
-async def eventually(condition, within: float = 60):
-    """Poll until `condition()` gives something true, riding out an unavailable database."""
-    async with asyncio.timeout(within):
-        while True:
-            try:
-                result = condition()
-                if result := await result if inspect.isawaitable(result) else result:
-                    return result
-            except rows.Unavailable:
-                pass
-            await asyncio.sleep(0.01)
+async def waiting_for_locks(url: str, count: int) -> None:
+    """Return once so many statements in the database wait for a lock."""
+    sql = """SELECT count(*) = $1 FROM pg_stat_activity
+        WHERE datname = current_database() AND wait_event_type = 'Lock'"""
+    async with connected(url) as connection:
+        await until(lambda: connection.fetchval(sql, count))

@@ -3,7 +3,7 @@
 import dataclasses
 from dataclasses import dataclass, field
 
-from interlock_storage import rows
+from interlock_storage import rows, rules
 
 
 @dataclass(slots=True)
@@ -100,3 +100,23 @@ class Run:
             self.row.needs = list(write.needs)
         for mail in write.consumed:
             self.inbox.pop(mail, None)
+
+
+def first_row(run: rows.NewRun, last_seq: int, now: float) -> rows.RunRow:
+    return rows.RunRow(
+        id=run.id,
+        plan=run.plan,
+        digest=run.digest,
+        queue=run.queue,
+        priority=run.priority,
+        key=run.key,
+        started_by=run.started_by,
+        needs=list(run.needs),
+        summary=rules.first_summary(run.version),
+        last_seq=last_seq,
+        created_at=now,
+        updated_at=now,
+        ended_at=None,
+        worker=None,
+        due=False,
+    )

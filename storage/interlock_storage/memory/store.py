@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from interlock_storage import rows, rules
 from interlock_storage.memory.locks import Locks
-from interlock_storage.memory.records import Run, Worker
+from interlock_storage.memory.records import Run, Worker, first_row
 from interlock_storage.store import Leases, Topic
 
 Row = TypeVar("Row")
@@ -241,11 +241,8 @@ class MemoryStore:
             owner = None
         if owner is None and run.backlog is not None and len(self._queued(run.queue)) >= run.backlog:
             raise rules.backlog_full(run)
-        now, summary = self._now(), rules.first_summary(run.version)
-        row = rows.RunRow(
-            *(run.id, run.plan, run.digest, run.queue, run.priority, run.key, run.started_by),
-            *(list(run.needs), summary, last_seq, now, now, None, None, False),
-        )
+        now = self._now()
+        row = first_row(run, last_seq, now)
         blobs = {digest: (0, body) for digest, body in run.history.blobs.items()}
         record = Run(row, next(self._serial), list(run.history.chunks), blobs, owner, None if owner else now)
         self._runs[run.id] = self._unfinished[run.id] = record

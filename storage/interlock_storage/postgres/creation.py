@@ -60,17 +60,38 @@ class Creation:
         return group
 
     async def _write(self, group: list[Asked]) -> None:
+        """A refused group is split, so that one run's data never fails another's."""
         try:
-            arguments = wire.new_runs([run for run, _ in group])
-            reply = await self._pool.value("SELECT interlock.create_runs($1, $2)", *arguments)
+            if rest := await self._create_owned(group):
+                await self._create(rest)
         except rows.Refused as error:
             if len(group) == 1:
                 _fail(group, error)
             else:
-                await self._write(group[: len(group) // 2])
-                await self._write(group[len(group) // 2 :])
-            return
-        results = sorted(orjson.loads(reply))
+                for half in (group[: len(group) // 2], group[len(group) // 2 :]):
+                    await self._write(half)
+        self._hints.send("runs")
+
+    async def _create_owned(self, group: list[Asked]) -> list[Asked]:
+        """Take the short way if the whole group can. Give those that are left."""
+        runs = [run for run, _ in group]
+        owner = runs[0].owner
+        if owner is None or any(
+            run.owner != owner or run.key is not None or run.history.blobs for run in runs
+        ):
+            return group
+        sql = "SELECT interlock.create_owned_runs($1, $2, $3)"
+        made = set(await self._pool.value(sql, *wire.new_runs(runs), owner) or ())
+        for run, created in group:
+            if run.id in made and not created.done():
+                created.set_result(rows.Created(run.id, run.fingerprint, True, True))
+        return [asked for asked in group if asked[0].id not in made]
+
+    async def _create(self, group: list[Asked]) -> None:
+        arguments = wire.new_runs([run for run, _ in group])
+        results = sorted(
+            orjson.loads(await self._pool.value("SELECT interlock.create_runs($1, $2)", *arguments))
+        )
         for (run, created), (_, *result) in zip(group, results, strict=True):
             if result[0] is None:
                 _fail([(run, created)], rules.backlog_full(run))
@@ -78,7 +99,6 @@ class Creation:
                 created.set_result(rows.Created(*result))
         if any(new and not owned for *_, new, owned in results):
             self._hints.send("work")
-        self._hints.send("runs")
 
 
 def _fail(group: list[Asked], error: Exception) -> None:

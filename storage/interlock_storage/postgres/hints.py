@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import get_args
 
 from interlock_storage import rows
-from interlock_storage.connections import CLOSE_TIMEOUT, CONNECT_TIMEOUT, Pool, Url
+from interlock_storage.connections import CLOSE_TIMEOUT, Connection, Pool, Url
 from interlock_storage.store import Topic
 
 NOTIFY_EVERY = 0.02  # at most
@@ -78,7 +78,7 @@ class Hints:
 
     async def _keep_hearing(self) -> None:
         while True:
-            pool = Pool(self._url, 1, PING_EVERY + CONNECT_TIMEOUT)
+            pool = Pool(self._url, 1)
             try:
                 with suppress(rows.StoreError):
                     await self._hear(pool)
@@ -93,11 +93,15 @@ class Hints:
     async def _hear(self, pool: Pool) -> None:
         """Returns if it cannot listen here at all, and raises when the connection is lost."""
         lost = asyncio.Event()
-        async with pool.connection() as listening:
-            if listening.pooled:
-                return
-            listening.raw.add_termination_listener(lambda _: lost.set())
-            await listening.raw.add_listener(_CHANNEL, self._notified)
+
+        async def subscribe(connection: Connection) -> bool:
+            if not connection.pooled:
+                connection.raw.add_termination_listener(lambda _: lost.set())
+                await connection.raw.add_listener(_CHANNEL, self._notified)
+            return not connection.pooled
+
+        if not await pool.use(subscribe):
+            return
         self._tell(*_TOPICS)  # for whatever happened while no one listened
         while True:
             with suppress(TimeoutError):

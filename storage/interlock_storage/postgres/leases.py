@@ -1,4 +1,4 @@
-"""Leases, kept on a thread, an event loop and a connection of their own, so that a busy worker stays alive."""
+"""Leases, kept on a thread, an event loop and a connection of their own, so a busy worker stays alive."""
 
 import asyncio
 import threading

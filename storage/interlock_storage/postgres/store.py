@@ -118,13 +118,15 @@ class PostgresStore:
 
     async def commit(self, incarnation: int, number: int, writes: Sequence[rows.RunWrite]) -> rows.Receipt:
         rules.check_batch(writes)
-        runs, parts, data, ended = wire.batch(writes)
-        answer = await self._journal.value(
-            "SELECT interlock.commit_batch($1, $2, $3, $4, $5, $6, $7)",
-            *(incarnation, number, runs, parts, data, ended, rules.MAX_MAIL_PER_REPLY),
-        )
+        if len(writes) == 1 and (chunk := wire.lone_chunk(writes[0])):
+            sql = "SELECT interlock.commit_chunk($1, $2, $3, $4, $5, $6, $7)"
+            batch: tuple[object, ...] = (writes[0].run, *chunk)
+        else:
+            sql = "SELECT interlock.commit_batch($1, $2, $3, $4, $5, $6, $7)"
+            batch = wire.batch(writes)
+        answer = await self._journal.value(sql, incarnation, number, *batch, rules.MAX_MAIL_PER_REPLY)
         self._hints.send("runs")
-        if (ended and self._capped) or (parts and any(w.park and w.wake_at is not None for w in writes)):
+        if any((w.park and w.wake_at is not None) or (self._capped and rules.ends(w)) for w in writes):
             self._hints.send("work")
         if answer is None:
             return rows.Receipt([], [], frozenset())
@@ -137,12 +139,11 @@ class PostgresStore:
         )
 
     async def _read_mail(self, listed: list[Any]) -> list[rows.Mail]:
-        """Fetch the long bodies that a reply left out. Stop at the first that doesn't fit, to keep the order."""
+        """Fetch the long bodies that a reply left out, stopping at the first that doesn't fit."""
         long: dict[int, bytes | None] = {}
         if wanted := [{"id": number, "run": run} for number, run, body in listed if body is None]:
             found = await self._pool.fetch(
-                """SELECT id, CASE WHEN sum(length(body)) OVER (ORDER BY id) - length(body) < $2 THEN body END
-                FROM json_to_recordset($1) wanted(id bigint, run text) JOIN interlock.inbox USING (run, id)""",
+                views.LONG_MAIL,
                 *(wire.as_json(wanted), MAX_LONG_MAIL_BYTES),
             )
             long = {row[0]: row[1] for row in found}
@@ -216,9 +217,8 @@ class PostgresStore:
     async def list_runs(
         self, where: rows.RunFilter, cursor: str | None, limit: int
     ) -> tuple[list[rows.RunRow], str | None]:
-        found, cursor = await views.page(
-            self._pool, views.RUNS, views.run_filters(where), cursor, limit, "DESC"
-        )
+        filters = await views.run_filters(self._pool, where)
+        found, cursor = await views.page(self._pool, views.RUNS, filters, cursor, limit, "DESC")
         return [views.run_row(row) for row in found], cursor
 
     async def history(self, run: str, after: int = 0, limit: int | None = None) -> rows.History:
@@ -291,7 +291,8 @@ class PostgresStore:
         return [views.lock_row(row) for row in await self._pool.fetch(views.LOCKS, limit)]
 
     async def put_token(self, name: str, secret_hash: str, roles: Sequence[str]) -> bool:
-        sql = "INSERT INTO interlock.tokens VALUES ($1, $2, $3, interlock.now()) ON CONFLICT DO NOTHING RETURNING 1"
+        sql = """INSERT INTO interlock.tokens VALUES ($1, $2, $3, interlock.now())
+            ON CONFLICT DO NOTHING RETURNING 1"""
         return bool(await self._pool.value(sql, name, secret_hash, list(roles)))
 
     async def find_token(self, secret_hash: str) -> rows.TokenRow | None:
@@ -308,7 +309,8 @@ class PostgresStore:
 
     async def take_notices(self, limit: int, retry_in: float) -> list[rows.Notice]:
         found = await self._pool.fetch(
-            """UPDATE interlock.outbox SET tries = tries + 1, due_at = interlock.now() + $2::float8 * (tries + 1)
+            """UPDATE interlock.outbox
+            SET tries = tries + 1, due_at = interlock.now() + $2::float8 * (tries + 1)
             WHERE id = ANY (ARRAY(
                 SELECT id FROM interlock.outbox WHERE due_at <= (SELECT interlock.now())
                 ORDER BY due_at, id LIMIT $1 FOR UPDATE SKIP LOCKED))

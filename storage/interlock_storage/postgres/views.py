@@ -11,6 +11,8 @@ from interlock_storage import rows, rules
 from interlock_storage.connections import Pool
 from interlock_storage.postgres import wire
 
+MAX_SEARCH_MATCHES = 2_000
+
 RUNS = """
 SELECT id, plan, digest, queue, priority, key, started_by, needs,
     state, status, reason, waiting, version, turns, tokens, usd, last_seq, created_at, updated_at, ended_at,
@@ -19,6 +21,14 @@ SELECT id, plan, digest, queue, priority, key, started_by, needs,
         OR EXISTS (SELECT FROM interlock.inbox WHERE run = runs.id OFFSET 0)),
     number
 FROM interlock.runs"""
+
+_SEARCH = """
+(SELECT id FROM interlock.runs WHERE id >= $1 AND id < $1 || chr(1114111) ORDER BY id LIMIT $2) UNION ALL
+(SELECT run FROM interlock.keys WHERE key >= $1 AND key < $1 || chr(1114111) ORDER BY key LIMIT $2)"""
+
+LONG_MAIL = """
+SELECT id, CASE WHEN sum(length(body)) OVER (ORDER BY id) - length(body) < $2 THEN body END
+FROM json_to_recordset($1) wanted(id bigint, run text) JOIN interlock.inbox USING (run, id)"""
 
 PLANS = "SELECT name, version, digest, document, created_at, author, parent, reason FROM"
 PLAN_LISTING = """
@@ -30,8 +40,10 @@ REQUESTS = (
 ANSWERABLE = "state = 'open' AND (expires_at IS NULL OR expires_at > interlock.now())"
 
 WORKERS = """
-SELECT DISTINCT ON (name) name, incarnation, state, queues, offers, concurrency, runs, calls, started_at, seen_at
-FROM interlock.workers JOIN interlock.leases USING (incarnation) WHERE listed ORDER BY name, incarnation DESC"""
+SELECT DISTINCT ON (name)
+    name, incarnation, state, queues, offers, concurrency, runs, calls, started_at, seen_at
+FROM interlock.workers JOIN interlock.leases USING (incarnation) WHERE listed
+ORDER BY name, incarnation DESC"""
 
 _LOCK_STATE = "CASE WHEN slot IS NULL THEN 'waiting' WHEN frozen THEN 'frozen' ELSE 'held' END"
 LOCKS = f"""
@@ -94,19 +106,22 @@ async def page(
     return found[:limit], rules.next_cursor([(row["created_at"], row["number"]) for row in found], limit)
 
 
-def run_filters(where: rows.RunFilter) -> list[tuple[str, object]]:
+async def run_filters(pool: Pool, where: rows.RunFilter) -> list[tuple[str, object]]:
+    search: tuple[str, object] = ("(starts_with(id, ?) OR starts_with(key, ?))", where.search or None)
+    if where.search:
+        # A rare prefix is found through the indexes; a common one soon fills a page of the newest runs.
+        matches = [run for (run,) in await pool.fetch(_SEARCH, where.search, MAX_SEARCH_MATCHES)]
+        if len(matches) < MAX_SEARCH_MATCHES:
+            search = ("id = ANY (?::text[])", matches)
     # Saying that the runs are unfinished lets the listing skip all the others.
     unfinished = "" if rules.ENDED.intersection(where.states) else " AND ended_at IS NULL"
-    search = """id IN (
-        SELECT id FROM interlock.runs WHERE id >= ? AND id < ? || chr(1114111)
-        UNION ALL SELECT run FROM interlock.keys WHERE key >= ? AND key < ? || chr(1114111))"""
     return [
         (f"state = ANY (?::text[]){unfinished}", list(where.states) or None),
         ("plan = ?", where.plan),
         ("version = ?::bigint", where.version),
         ("queue = ?", where.queue),
         ("status = ?", where.status),
-        (search, where.search or None),
+        search,
         ("created_at >= ?", where.since),
         ("created_at < ?", where.until),
     ]

@@ -30,6 +30,11 @@ class Bodies:
         return b"".join(self._bodies)
 
 
+def lone_chunk(write: rows.RunWrite) -> rows.Chunk | None:
+    """Its chunk, if it holds nothing else."""
+    return write.chunk if write == rows.RunWrite(write.run, write.chunk) else None
+
+
 def batch(writes: Sequence[rows.RunWrite]) -> tuple[str, str | None, bytes, list[str] | None]:
     """The runs, parts, data and ended ids that `commit_batch` takes."""
     bodies, runs, ended = Bodies(), [], []
