@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from interlock.model.effects import POLICIES
 from interlock.model.errors import InvalidInput
@@ -54,7 +55,7 @@ def _on_route(node: Node) -> Iterator[str]:
             f"Draw {quoted(node.name + '?escalated')}."
         )
     if not node.labels & {PLAIN, ELSE, "escalated"} and (
-        lost := (node.route.outcomes or set()) - node.labels
+        lost := (node.route.outcomes or frozenset()) - node.labels
     ):
         yield f"node {name} has no edge for {listing(sorted(lost))}, so that route blocks the run. Draw one."
 
@@ -121,7 +122,7 @@ def _on_unordered_writes(graph: Graph, tools: Catalogue, findings: Findings) -> 
         return
     choices, steps = Choices(graph), 0
     for resource, nodes in shared.items():
-        for first, second in zip(nodes, nodes[1:], strict=False):
+        for first, second in pairwise(nodes):
             if steps > MAX_ORDER_STEPS or choices.exclude(first.name, second.name):
                 continue
             reached, taken = _reaches(graph, first, second)

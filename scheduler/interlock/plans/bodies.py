@@ -28,7 +28,7 @@ def tool_call(tool: str, node: document.Node, place: Place, sight: Sight) -> Too
         arguments(node.args, (*place, "args"), sight, "feedback"),
         node.effect,
         _resources(node.resources, (*place, "resources"), sight) if node.resources else (),
-        node.approval and approval(node.approval, (*place, "approval"), sight, "args"),
+        approval(node.approval, (*place, "approval"), sight, "args") if node.approval else None,
     )
 
 

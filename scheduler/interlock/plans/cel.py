@@ -31,7 +31,7 @@ _FUNCTION_NAMES = """
 """
 FUNCTIONS = frozenset(_FUNCTION_NAMES.split())
 
-# The library cuts strings at a NUL, so each crosses it as this character, which Unicode keeps for internal use.
+# The library cuts strings at a NUL, so each crosses it as this noncharacter.
 _STAND_IN = "\ufdd0"
 _MIXED = re.compile(r"_[-+*/]_\((?:u?int64, double|double, u?int64)\)")
 _RENAMED = {b"_+_": b"@ad", b"_-_": b"@su", b"_*_": b"@mu", b"_/_": b"@di"}

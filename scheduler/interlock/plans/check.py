@@ -9,7 +9,7 @@ from interlock.model.effects import Effect
 from interlock.model.specs import Catalogue
 from interlock.model.values import Json
 from interlock.plans.advice import advise
-from interlock.plans.compile import draft_plan
+from interlock.plans.compile import collector_paused, draft_plan
 from interlock.plans.defects import Defect, Findings, PlanError, quoted
 from interlock.plans.document import Plan
 from interlock.plans.fit import check_fit
@@ -35,6 +35,7 @@ class Report:
         return self.plan
 
 
+@collector_paused()
 def check_plan(
     source: Source | Json,
     tools: Catalogue | None,

@@ -1,7 +1,7 @@
 """Which branches exclude each other.
 
-A node with labelled edges makes a choice: it ends in one outcome. A unit's conditions say, for earlier choices,
-which outcomes it needs. Only the latest few are kept, so the work is linear; forgetting one can miss an
+A node with labelled edges makes a choice: it ends in one outcome. A unit's conditions say which outcomes
+of earlier choices it needs. Only the latest few are kept, so the work is linear; forgetting one can miss an
 exclusion, and never invents one.
 """
 
@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from interlock.plans.graph import ELSE, FAILURE_LABELS, PLAIN, Cycle, Edge, Graph, Node
+from interlock.plans.graph import FAILURE_LABELS, PLAIN, Cycle, Edge, Graph, Node
 
 MAX_CONDITIONS = 32
 
@@ -48,17 +48,10 @@ class Choices:
         before = self.conditions[edge.source]
         if source.labels == {PLAIN}:
             return before
-        labels = edge.labels
-        if isinstance(unit.body, Cycle) and "exhausted" in labels:
-            # Rounds can run out whatever this member did, unless it alone starts them.
-            before = self.conditions[unit.name]
-            if self._cautious:
-                back = unit.body.back_edges
-                if [e.source for e in back] != [edge.source] or edge.source not in unit.body.round.units:
-                    return before
-                labels |= back[0].labels
+        if isinstance(unit.body, Cycle) and "exhausted" in edge.labels:
+            before = self.conditions[unit.name]  # rounds can run out whether or not this member ran
         masks, mask = self._masks_of(source), 0
-        for label in labels:
+        for label in edge.labels:
             mask |= masks[label]
         return _latest({**before, edge.source: mask})
 
@@ -70,8 +63,6 @@ class Choices:
                 masks[PLAIN] = sum(
                     bit for label, bit in masks.items() if label not in FAILURE_LABELS or label in given
                 )
-            if ELSE in masks and self._cautious:
-                masks[ELSE] |= masks.get("escalated", 0)
         return self._masks[node.name]
 
     def _joined(self, node: Node, needs: list[Conditions]) -> Conditions:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from interlock.model.specs import MODEL_PREFIX
@@ -46,8 +49,21 @@ def compile_plan(document: Json) -> CompiledPlan:
 
 def draft_plan(document: Json, findings: Findings) -> CompiledPlan | None:
     """As much as compiles. With errors among the findings, it is fit only for finding more."""
-    plan = read_shape(document, findings)
-    return plan and _Compiler(plan, plan.document(), findings, 0).compile()
+    with collector_paused():
+        plan = read_shape(document, findings)
+        return _Compiler(plan, plan.document(), findings, 0).compile() if plan else None
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A large plan is millions of live objects, and searching them for garbage would double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Compiler:
@@ -218,6 +234,8 @@ def _kind(node: document.Node, place: Place, sight: Sight) -> str | None:
 
 def _set_budget(node: Node, budget: document.Budget | None, sight: Sight) -> None:
     if budget:
+        if budget.time == 0:
+            sight.error((*node.place, "budget", "time"), "has no time in its budget. Give it some.")
         limit = Limit(budget.turns, budget.tokens, budget.usd)
         node.budget, node.time_budget = None if limit == UNBOUNDED else limit, budget.time
         sight.budgeted |= node.budget is not None

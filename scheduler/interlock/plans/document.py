@@ -279,7 +279,7 @@ class Plan(Graph):
         name: str = "plan",
         **rest: Json,
     ) -> Plan:
-        """A node is a mapping, a Node or a decorated tool. `rest` is the plan's other keys, such as `output`."""
+        """A node is a mapping, a Node or a decorated tool. `rest` is the plan's other keys."""
         findings = Findings()
         written = {key: _written(_node(node)) for key, node in nodes.items()}
         for key, route in (routers or {}).items():

@@ -59,8 +59,9 @@ def outline(plan: CompiledPlan, tools: Catalogue | None = None) -> Json:
     `status` where it has one. A graph or a cycle also has `nodes` and `edges`, and a map has `do`. Each stored
     plan is under `plans` once, by its reference.
 
-    An edge is `{source, target, label, kind}`, of the kind `edge`, `failure`, `back` or `read`. `source` and
-    `target` are authored names, so they may lie inside cycles, or END; `from` and `to` are their units there.
+    An edge is `{source, target, label, kind}`, of the kind `edge`, `failure`, `back` or `read`. Its ends
+    are authored names, perhaps inside cycles, or END. `from` and `to` are the nodes of this scope that
+    hold them.
     """
     plans: dict[str, Json] = {}
     pending = [plan]

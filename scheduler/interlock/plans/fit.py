@@ -34,7 +34,7 @@ def check_fit(plan: CompiledPlan, tools: Catalogue, findings: Findings) -> None:
 
 class _Fit:
     def __init__(self, plan: CompiledPlan, tools: Catalogue, findings: Findings) -> None:
-        self.input = plan.input and _Shape(plan.input.schema, "the input", complete=False)
+        self.input = _Shape(plan.input.schema, "the input", complete=False) if plan.input else None
         self.tools = tools
         self.findings = findings
         self._contracts: dict[str, Contract | None] = {}
@@ -97,7 +97,9 @@ class _Fit:
         if spec and spec.output and (node.contract is None or _properties(spec.output, spec.output)):
             return _Shape(spec.output, f"the output of {quoted(spec.name)}", complete=True)
         contract = node.contract or (body.plan.root.contract if isinstance(body, SubPlan) else None)
-        return contract and _Shape(contract.schema, f"the contract of {quoted(node.name)}", complete=False)
+        if contract is None:
+            return None
+        return _Shape(contract.schema, f"the contract of {quoted(node.name)}", complete=False)
 
     def arguments(
         self,
@@ -137,7 +139,8 @@ class _Fit:
                 self.findings.error(
                     (*place, name),
                     f"{opening}: {quoted(name)} must be {' or '.join(sorted(wanted))}, and "
-                    f"{field_name(path_read)} is {' or '.join(sorted(given))}. Convert it, or read another field.",
+                    f"{field_name(path_read)} is {' or '.join(sorted(given))}. "
+                    "Convert it, or read another field.",
                 )
 
     def contract_of(self, tool: str) -> Contract | None:

@@ -106,15 +106,17 @@ class Safety:
     def _model(self, node: Node, body: Agent | Planner, findings: Findings) -> None:
         place = (*node.place, "agent" if isinstance(body, Agent) else "planner")
         offered = set(offered_tools(node))
-        for index, tool in enumerate(body.tools):
-            if (name := tool if isinstance(tool, str) else tool.name) in offered:
+        names = [tool.name for tool in body.tools] if isinstance(body, Agent) else body.tools
+        for index, name in enumerate(names):
+            if name in offered:
                 self._spec(name, node, (*place, "tools", index), findings)
         if self.tools is not None and MODEL_PREFIX + body.model not in self.tools:
             models = [name.removeprefix(MODEL_PREFIX) for name in self.tools if name.startswith(MODEL_PREFIX)]
             hint = findings.hint(body.model, models) or f" Add [models.{body.model}] to the configuration."
             findings.error(
                 (*place, "model"),
-                f"node {quoted(node.name)} uses the model {quoted(body.model)}, which is not configured.{hint}",
+                f"node {quoted(node.name)} uses the model {quoted(body.model)}, "
+                f"which is not configured.{hint}",
             )
 
     def _checks(self, node: Node, findings: Findings) -> None:

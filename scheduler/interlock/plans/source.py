@@ -114,7 +114,7 @@ class _Repeating(dict[str, Json]):
 
 
 class _JsonText:
-    """The parser's hooks leave a marker at each fault. Positions are only worked out when one is asked for."""
+    """The parser's hooks leave a marker at each fault. Positions are worked out on demand."""
 
     def __init__(self, text: str) -> None:
         self.text = text

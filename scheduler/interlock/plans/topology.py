@@ -21,6 +21,7 @@ class Region:
     units: list[str] = field(default_factory=list)
     unit_of: dict[str, str] = field(default_factory=dict)
     edges: list[Edge] = field(default_factory=list)
+    exits: frozenset[str] = frozenset()  # the labels on the edges that leave a cycle
     back_edges: list[Edge] = field(default_factory=list)
     leaving: set[str] = field(default_factory=set)  # units with an edge to END, back, or out of the round
     reads: dict[str, dict[str, bool]] = field(default_factory=dict)  # reader, unit: is its output needed?
@@ -170,8 +171,9 @@ class Topology:
             return entries[0]
         self._refuse(
             loop,
-            f"the cycle of {listing(loop)} needs one entry, and could be entered at {listing(entries or loop)}. "
-            "Draw edges from START or from outside to just one of them; the others can read outside nodes.",
+            f"the cycle of {listing(loop)} needs one entry, and could be entered at "
+            f"{listing(entries or loop)}. Draw edges from START or from outside to just one of them; "
+            "the others can read outside nodes.",
         )
         return None
 
@@ -199,6 +201,7 @@ class Topology:
                     region.leaving.add(region.unit_of[source])
                     if target == region.entry:
                         break
+                    region.exits |= labels
 
     def _meet(self, one: str, other: str) -> tuple[Region, str, str]:
         """The innermost region that holds both nodes, and their units in it."""
@@ -209,7 +212,7 @@ class Topology:
 
 
 def _loops(names: Iterable[str], children: Mapping[str, Collection[str]]) -> list[list[str]]:
-    """The strongly connected parts among these names that hold a cycle: Tarjan's method, with no recursion."""
+    """The strongly connected parts among these names that hold a cycle. Tarjan's method, unrolled."""
     rank = dict.fromkeys(names, 0)
     low: dict[str, int] = {}  # only of the names on the stack
     stack: list[str] = []

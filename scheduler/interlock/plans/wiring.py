@@ -65,8 +65,6 @@ def _region(topology: Topology, region: Region, nodes: Mapping[str, Node]) -> Gr
         node.readers = tuple(readers.get(name, ()))
         after = [*(edge.target for edge in node.edges_out), *node.readers]
         node.height = 1 + max([units[other].height for other in after], default=0)
-        if isinstance(node.body, Cycle):
-            node.labels = frozenset(label for edge in node.edges_out for label in edge.labels)
     graph = Graph(units, region.unit_of)
     for node in units.values():
         if node.join == "quorum":
@@ -85,7 +83,7 @@ def _cycle(topology: Topology, name: str, nodes: Mapping[str, Node]) -> Node:
     rounds = topology.nodes[entry.name].max_rounds or DEFAULT_ROUNDS
     cycle = Cycle(entry.name, _region(topology, region, nodes), tuple(region.back_edges), rounds)
     members = {member: nodes[member].definition for member in sorted(region.unit_of)}
-    return Node(name, cycle, {"cycle": members}, entry.place, join=join, quorum=quorum)
+    return Node(name, cycle, {"cycle": members}, entry.place, join=join, quorum=quorum, labels=region.exits)
 
 
 def _set_race(topology: Topology, region: Region, graph: Graph, join: Node) -> None:

@@ -27,6 +27,7 @@ from interlock.plans.graph import (
     ToolCall,
     Wait,
 )
+from interlock.plans.walk import effect_of
 
 MAX_BACKOFF = 30.0
 DEFAULT_EXPIRY = 7 * 86400.0
@@ -34,7 +35,7 @@ CONTRIBUTORS = 5
 MAX_REASONS = 20  # for each dimension
 NOT_COUNTED = (
     "time spent waiting for a worker, a slot, a lock or a retry allowance, or as a tool's retry_after asks",
-    "time that a run is paused or blocked",
+    "time that a run is paused or blocked, and the grace after a write's deadline",
     "compensators, reconcilers, and reads repeated after a crash",
 )
 _EXACT = 2.0**53
@@ -142,6 +143,8 @@ class _Estimate:
         caps = {"seconds": node.time_budget} if node.time_budget is not None else {}
         if node.budget:
             caps |= {d: most for d in DIMENSIONS if (most := getattr(node.budget, d)) is not None}
+        if isinstance(body, Agent):  # which covers what its tools and checks charge too
+            caps["tokens"] = min(caps.get("tokens", math.inf), body.max_tokens)
         if caps:
             at = at._replace(capped=at.capped.union(caps))
         timeout = None if isinstance(body, ToolCall) else node.timeout
@@ -159,7 +162,7 @@ class _Estimate:
     def body(self, node: Node, at: _At) -> _Cost:
         match body := node.body:
             case ToolCall():
-                return self.call(body.tool, at, body.effect, node.attempts, body.approval)
+                return self.call(body.tool, at, node)
             case Approval():
                 return _Cost(seconds=body.expires or DEFAULT_EXPIRY)
             case Wait(seconds=None):
@@ -185,7 +188,7 @@ class _Estimate:
         return _NOTHING
 
     def graph(self, graph: Graph, at: _At) -> _Cost:
-        """Each unit is counted under the latest choice that it needs, and each choice at its dearest outcome."""
+        """A unit counts under the latest choice that it needs, and a choice at its dearest outcome."""
         conditions = Choices(graph, cautious=True).conditions
         costs: dict[str, _Cost] = {}
         ends: dict[str, float] = {}
@@ -210,36 +213,43 @@ class _Estimate:
 
     def checks(self, node: Node, at: _At) -> _Cost:
         cost = _NOTHING
-        again = node.require if node.require and self.locks(node) else ()
-        for check in (*node.require, *again, *node.verify):
-            if check.call:
-                cost = cost.plus(self.call(check.call.tool, at))
+        tests = 1 + self.tickets(node) if node.require else 1  # they run again each time that locks are held
+        for checks, times in ((node.require, tests), (node.verify, 1)):
+            for check in checks:
+                if check.call:
+                    cost = cost.plus(self.call(check.call.tool, at).times(times))
         return cost
 
-    def locks(self, node: Node) -> bool:
+    def tickets(self, node: Node) -> int:
         if not isinstance(call := node.body, ToolCall):
-            return False
-        if (spec := self.tools.get(call.tool)) is None or spec.resources or call.resources:
-            return True
-        return not POLICIES[stricter(spec.effect, call.effect)].safe_to_repeat
+            return 0
+        spec = self.tools.get(call.tool)
+        effect = effect_of(call, self.tools) if spec else None
+        locks = (
+            not spec or spec.resources or call.resources or not (effect and POLICIES[effect].safe_to_repeat)
+        )
+        return self.attempts_of(effect, node) if locks else 0
 
-    def call(
-        self,
-        tool: str,
-        at: _At,
-        raised: Effect | None = None,
-        lowered: int | None = None,
-        approval: Approval | None = None,
-    ) -> _Cost:
+    def attempts_of(self, effect: Effect | None, node: Node | None) -> int:
+        most = self.attempts[effect] if effect else max(self.attempts.values())
+        return min(most, node.attempts) if node and node.attempts else most
+
+    def call(self, tool: str, at: _At, node: Node | None = None) -> _Cost:
+        """`node` is the one that draws this call, unless a check or a model makes it."""
         if (spec := self.tools.get(tool)) is None:
-            most = max(self.attempts.values())
             why = f"calls {quoted(tool)}, which is not known"
-            return _Cost(min(lowered or most, most), *[self.unbounded(d, at, why) for d in _Cost._fields[1:]])
-        effect = stricter(spec.effect, raised)
-        attempts = min(lowered or self.attempts[effect], self.attempts[effect])
-        seconds = _retried(attempts, spec.timeout)
+            return _Cost(
+                self.attempts_of(None, node), *[self.unbounded(d, at, why) for d in _Cost._fields[1:]]
+            )
+        call = node.body if node and isinstance(node.body, ToolCall) else None
+        effect = stricter(spec.effect, call.effect if call else None)
+        attempts, timeout = self.attempts_of(effect, node), spec.timeout
+        if node and node.timeout and not (POLICIES[effect].is_write or self.tickets(node)):
+            timeout = min(timeout, node.timeout)  # any other call is waited for until its tool's own deadline
+        seconds = _retried(attempts, timeout)
+        approval = call.approval if call else None
         if approval or POLICIES[effect].needs_approval:
-            seconds += (approval and approval.expires) or DEFAULT_EXPIRY
+            seconds += (approval.expires if approval else None) or DEFAULT_EXPIRY
         spent = [
             self.unbounded(name, at, f"calls {quoted(tool)}, whose max_cost has no {name}")
             if (most := getattr(spec.max_cost, name)) is None
