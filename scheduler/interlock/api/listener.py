@@ -1,0 +1,80 @@
+"""The listening socket, and uvicorn on it without uvicorn's signal handling."""
+
+import asyncio
+import contextlib
+import errno
+import ipaddress
+import socket
+from collections.abc import AsyncIterator, Iterator
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from interlock.model.errors import InvalidInput
+
+BACKLOG = 2048
+KEEP_ALIVE = 75  # seconds; longer than clients and load balancers keep an idle connection
+FINISH_WITHIN = 3  # seconds that requests in progress get when the server stops
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """Connections queue from now on, and are answered once `answering` starts."""
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+        family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+        if not 0 <= port <= 65535:
+            raise ValueError("a port is between 0 and 65535")
+        return socket.create_server(address, family=family, backlog=BACKLOG, dualstack_ipv6=host == "::")
+    except (OSError, ValueError, OverflowError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            raise InvalidInput(
+                f"Port {port} on {host} is in use. Stop what holds it, or choose another with --port."
+            ) from None
+        why = getattr(error, "strerror", None) or error
+        raise InvalidInput(f"Can't listen on {host}:{port}: {why}. Check --host and --port.") from None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+
+@contextlib.asynccontextmanager
+async def answering(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        app,
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        interface="asgi3",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        backlog=BACKLOG,
+        timeout_keep_alive=KEEP_ALIVE,
+        timeout_graceful_shutdown=FINISH_WITHIN,
+    )
+    server = _Server(config)
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    except asyncio.CancelledError:
+        server.force_exit = True
+        raise
+    finally:
+        server.should_exit = True
+        await asyncio.shield(serving)
