@@ -56,8 +56,8 @@ def outline(plan: CompiledPlan, tools: Catalogue | None = None) -> Json:
     """`{name, digest, bounds, nodes, edges, plans}`. It holds no arguments, prompts or conditions.
 
     A node is `{name, kind, join, effect, gates, bounds}`, with `tool`, `model`, `tools`, `signal`, `plan` or
-    `status` where it has one. A graph or a cycle also has `nodes` and `edges`, and a map has `do`. Each stored
-    plan is under `plans` once, by its reference.
+    `status` where it has one. A graph or a cycle also has `nodes` and `edges`, and a map has `do`. Each
+    stored plan is under `plans` once, by its reference.
 
     An edge is `{source, target, label, kind}`, of the kind `edge`, `failure`, `back` or `read`. Its ends
     are authored names, perhaps inside cycles, or END. `from` and `to` are the nodes of this scope that

@@ -1,0 +1,101 @@
+"""The ways of writing a plan, and its published schema."""
+
+import json
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from interlock.model.values import digest
+from interlock.plans.check import check_plan
+from interlock.plans.compile import PlanError, compile_plan
+from interlock.plans.contracts import Contract
+from interlock.plans.document import Budget, Node, Plan
+from interlock.plans.flow import name_fault, parse_flow
+from interlock.plans.schema import plan_schema
+from interlock.plans.source import parse_source
+from tests.support.catalogue import TOOLS, plan
+
+DOCS = Path(__file__).parents[2] / "docs"
+seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
+
+
+def test_every_way_of_writing_a_plan_gives_one_digest(tmp_path):
+    (path := tmp_path / "my plan.yaml").write_text("""
+        $schema: plan.schema.json
+        plan: review
+        budget: {usd: 1.0, time: 2m}
+        nodes:
+          check: {tool: lint, after: draft, route: output, verify: output != "", join: all}
+          draft: {tool: read, args: {}, after: [check?fail, START], repairs: 0}
+        flow: check ?pass-> END
+    """)
+    lint, read = SimpleNamespace(spec=TOOLS["lint"]), SimpleNamespace(spec=TOOLS["read"])
+    flow = "START -> draft -> check  # then judge\ncheck ?fail-> draft\n\ncheck ?pass -> END"
+    nodes = {"draft": read, "check": Node(tool=lint, verify=['output != ""'])}
+    from_text = Plan.from_text(flow, nodes, {"check": "output"}, "review", budget={"usd": 1, "time": 120})
+    nodes["check"].route = "output"
+    typed = Plan(plan="review", flow=flow, nodes=nodes, budget=Budget(usd=1, time="120s"))
+
+    assert Plan.load(path) == from_text == typed
+    compiled = compile_plan(parse_source(path.read_bytes(), "p.yaml").data)
+    assert compiled.digest == digest(typed.document()) == compile_plan(compiled.document).digest
+
+
+def test_start_and_end_that_say_nothing_new_leave_the_digest_alone():
+    drawn = Plan.from_text("START -> a -> b -> END", {"a": {"value": None}, "b": {"value": 1}}, name="test")
+    assert drawn.document() == plan({"a": {"value": None}, "b": {"value": 1, "after": ["a"]}})
+
+
+def test_a_node_that_start_does_not_reach_is_still_found_in_the_normal_form():
+    drawn = Plan.from_text("START -> a", {"a": {"value": 1}, "forgotten": {"value": 2}})
+    assert "can't be reached" in str(check_plan(drawn.document(), None).defects[0])
+
+
+def test_a_router_must_name_a_node():
+    with pytest.raises(PlanError, match='Did you mean "review"'):
+        Plan.from_text("", {"review": {"value": 1}}, {"reveiw": "output"})
+
+
+def test_a_compiled_plan_does_not_change_with_its_callers_document():
+    document = plan({"a": {"value": {"n": 1}}})
+    compiled = compile_plan(document)
+    document["nodes"]["a"]["value"]["n"] = 2
+    assert compiled.root.body.units["a"].body.value.evaluate({}) == {"n": 1}
+
+
+names = st.text("ab1 ->(é.", min_size=1, max_size=5).filter(lambda name: not name_fault(name))
+
+
+@seeded
+@given(st.lists(st.tuples(names, st.just("") | names, names), max_size=4))
+def test_any_edges_written_as_flow_are_read_back(edges):
+    arrows, faults = parse_flow("\n".join(f"{a} {label and '?'}{label} -> {b}" for a, label, b in edges))
+    assert ([arrow[:3] for arrow in arrows], faults) == (edges, [])
+
+
+@seeded
+@given(st.lists(st.sampled_from(["a", "START", "END", "->", "-", "?", ",", " ", "#", "/", "\0"]), max_size=8))
+def test_any_flow_line_gives_edges_or_one_fault(pieces):
+    arrows, faults = parse_flow(line := "".join(pieces))
+    assert bool(arrows) + len(faults) == bool(line.partition("#")[0].strip())
+    assert not any(name_fault(arrow.source) or name_fault(arrow.target) for arrow in arrows)
+
+
+def test_the_published_schema_is_current():
+    published = json.loads((DOCS / "plan.schema.json").read_text())
+    assert published == plan_schema(), "run: python -m interlock.plans.schema > docs/plan.schema.json"
+    assert Contract(published).violation(plan({"a": {"tol": "x"}}))
+    assert Contract(published).violation(plan({"a": {}}))
+
+
+@pytest.mark.parametrize("text", re.findall(r"```yaml\n(.*?)```", (DOCS / "plans.md").read_text(), re.DOTALL))
+def test_the_manuals_plans_are_sound_and_fit_the_schema(text):
+    source = parse_source(text, "plans.md")
+    report = check_plan(source, None)
+    assert [*map(str, report.defects), *map(str, report.warnings)] == []
+    assert Contract(plan_schema()).violation(source.data) is None
+    assert Contract(plan_schema()).violation(report.plan.document) is None
