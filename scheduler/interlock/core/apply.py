@@ -326,6 +326,11 @@ def _(run: Run, task: Task, event: ev.RetryScheduled) -> None:
     run.retries[task.effect] += task.tries > 0
 
 
+@applies(ev.RetriesSpent)
+def _(run: Run, task: Task, event: ev.RetriesSpent) -> None:
+    pass  # it explains the event that follows
+
+
 @applies(ev.OutcomeUnknown)
 def _(run: Run, task: Task, event: ev.OutcomeUnknown) -> None:
     _end_attempt(run, task, event.usage)

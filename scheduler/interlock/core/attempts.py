@@ -76,10 +76,12 @@ def _retry(step: Step, task: Task, outcome: Outcome, not_before: float) -> None:
     retries = step.rules.retries[task.effect]
     label, error = "timeout" if outcome.ending is Ending.TIMEOUT else "error", outcome.error or outcome.ending
     if task.tries >= min(retries.attempts, task.node.attempts or retries.attempts):
+        step.emit(ev.RetriesSpent(task.path, "attempts"))
         endings.fail(step, task, label, f"{error} (after {task.tries} attempt{'s' * (task.tries != 1)})")
         return
     pooled = task.tries and task.role is not Role.COMPENSATION
     if pooled and step.run.retries[task.effect] >= retries.per_run:
+        step.emit(ev.RetriesSpent(task.path, "run"))
         endings.fail(
             step, task, label, f"{error} (the run's {retries.per_run} {task.effect} retries are spent)"
         )
@@ -87,8 +89,9 @@ def _retry(step: Step, task: Task, outcome: Outcome, not_before: float) -> None:
     delay = 0.0
     if outcome.ending is not Ending.LOST:
         ceiling = min(retries.backoff * 2 ** min(task.tries - 1, 30), retries.max_backoff)
-        delay = max(outcome.retry_after or 0.0, step.setting.allowance.book(task.tool, retries, step.now))
-        delay = max(delay, ceiling / 2) + step.setting.jitter() * ceiling / 2
+        if turn := step.setting.allowance.book(task.tool, retries, step.now):
+            step.emit(ev.RetriesSpent(task.path, "allowance"))
+        delay = max(outcome.retry_after or 0.0, turn, ceiling / 2) + step.setting.jitter() * ceiling / 2
     step.emit(ev.RetryScheduled(task.path, round(max(step.now + delay, not_before), 6)))
 
 

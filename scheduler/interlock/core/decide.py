@@ -47,7 +47,7 @@ def _advance(step: Step, task: Task) -> None:
         return
     if task.stop and state is not TaskState.UNKNOWN:
         endings.wind_down(step, task)
-    elif not step.setting.able or state is TaskState.BLOCKED:
+    elif not step.able or state is TaskState.BLOCKED:
         return
     elif state is TaskState.UNKNOWN:
         unknowns.advance(step, task)

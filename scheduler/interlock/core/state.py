@@ -167,6 +167,7 @@ class Run:
     contradiction: ev.OutcomeContradicted | None = None
     cancel: ev.CancelRequested | None = None
     end: ev.RunEnded | None = None
+    checked: tuple[int, frozenset[str]] | None = None  # a memo, not state: these offers cover this version
 
     tasks: dict[str, Task] = field(default_factory=dict)
     retired: dict[str, Task] = field(default_factory=dict)  # the last task at each path that was redone

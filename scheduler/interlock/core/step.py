@@ -77,7 +77,18 @@ class Setting:
     rules: Rules = field(default_factory=Rules)
     jitter: Callable[[], float] = lambda: 0.5  # from 0 to 1
     allowance: Allowance = field(default_factory=Allowance)
-    able: bool = False  # it has the run's tools; if not, it only records, and stops what must stop
+    able: bool = False  # it can call tools; if not, it only records, and stops what must stop
+    offers: frozenset[str] | None = None  # None: whatever a run needs
+
+    def can_drive(self, run: Run) -> bool:
+        """A replan can give a run tools that its owner lacks."""
+        if not self.able or self.offers is None:
+            return self.able
+        if run.checked != (run.version, self.offers):
+            if not self.offers.issuperset(run.needs):
+                return False
+            run.checked = run.version, self.offers
+        return True
 
 
 class Step:
@@ -91,6 +102,10 @@ class Step:
         self.slot: Task | None = None
         self.events: list[Event] = []
         self.commands: list[Command] = []
+
+    @property
+    def able(self) -> bool:
+        return self.setting.can_drive(self.run)
 
     def emit(self, event: Event) -> None:
         run = self.run

@@ -230,6 +230,12 @@ class RetryScheduled(Event):
     until: float
 
 
+class RetriesSpent(Event):
+    """The task's attempts or the run's pool end its retries; an empty allowance only delays one."""
+
+    budget: Literal["attempts", "run", "allowance"]
+
+
 class OutcomeUnknown(Event):
     attempt: int
     ending: Ending

@@ -1,0 +1,188 @@
+"""One life of a worker, from joining to being marked dead: its lease, its claims and its mail."""
+
+import asyncio
+import logging
+
+import anyio
+
+from interlock.core.apply import new_run, replay
+from interlock.daemon.custody import Custody
+from interlock.daemon.lease import Lease
+from interlock.daemon.means import Means
+from interlock.daemon.patience import persist, wait_for_bell
+from interlock.model.errors import InterlockError
+from interlock.model.events import RunStarted
+from interlock.model.history import decode_events
+from interlock.plans.graph import CompiledPlan
+from interlock_storage import rows
+
+MAX_CLAIM = 100  # runs at once
+DEFERENCE = 0.1  # seconds that a busy worker leaves a run to an idler one
+
+_log = logging.getLogger("interlock.worker")
+
+
+class Incarnation:
+    def __init__(self, means: Means, number: int, joined_at: float, only: str | None) -> None:
+        self.number = number
+        self.lease = Lease(number, joined_at, means.config.worker, means.clock, self._report, self.poke)
+        self.custody = Custody(means, number, self.lease, self._committed)
+        self.work = asyncio.Event()
+        self.mail = asyncio.Event()
+        self.emptied = asyncio.Event()
+        self._means = means
+        self._only = only
+        self._caps = {name: plan.max_running for name, plan in means.config.plans.items() if plan.max_running}
+        self._stopping = self._told_to_drain = self.over = False
+        self._unsure = False  # a claim's reply was lost, so it may own runs that it has not loaded
+        self._wants_room = self._claiming = False
+        self._starting: set[str] = set()
+        self._idler_peers = 0
+        self._reported = "active"
+
+    async def live(self) -> None:
+        """Until cancelled or fenced."""
+        try:
+            async with anyio.create_task_group() as group:
+                group.start_soon(self._means.store.with_leases, self.lease.keep)
+                group.start_soon(self.lease.beat)
+                group.start_soon(self.custody.write)
+                group.start_soon(self._keep_claiming)
+                group.start_soon(self._keep_polling)
+        except* rows.Fenced as fenced:
+            _log.error("this worker was marked dead, and drops its runs: %s", fenced.exceptions[0])
+        finally:
+            self.over = True
+            self.custody.drop_all()
+            self.emptied.set()
+
+    def poke(self) -> None:
+        self.work.set()
+        self.mail.set()
+        self.custody.driver.dispatch()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._follow_drain()
+
+    async def start(self, row: rows.NewRun, plan: CompiledPlan, started: RunStarted) -> rows.Created:
+        """Create a run. An idle worker takes it in the same commit."""
+        custody = self.custody
+        if not (custody.runs or self._starting or self._unsure or custody.driver.draining or self.over):
+            mine = self._only in (None, row.id) and row.plan not in self._caps
+            row.owner = self.number if mine else None
+        if row.owner is None:
+            created = await self._means.store.create_run(row)
+            self.work.set()
+            return created
+        self._starting.add(row.id)
+        try:
+            created = await self._means.store.create_run(row)
+        except BaseException:
+            self._unsure = True
+            raise
+        finally:
+            self._starting.discard(row.id)
+        if created.owned and not self.over:
+            custody.load(new_run(plan, started))
+            custody.driver.dispatch()
+        else:
+            self.work.set()
+        self._committed()
+        return created
+
+    async def poll(self) -> None:
+        means, loads = self._means, self.custody.loads
+        pulse = await means.store.pulse(self.number)
+        means.setting.rules.paused = pulse.paused
+        self._idler_peers, self._told_to_drain = pulse.idler_peers, pulse.drain
+        self._follow_drain()
+        self.custody.deliver(pulse.mail, loads)
+        self.custody.driver.dispatch()
+
+    async def claim(self, limit: int) -> int:
+        custody, unsure = self.custody, self._unsure
+        held = [*custody.runs, *custody.broken, *self._starting] if unsure else None
+        defer = DEFERENCE if self._idler_peers and custody.runs and not self._only else 0
+        self._claiming = True
+        try:
+            claimed = await self._means.store.claim(
+                self.number, limit, held=held, only=self._only, caps=self._caps, older_than=defer
+            )
+            for row in claimed:
+                await self._load(row)
+        except rows.Unavailable:
+            self._unsure = True
+            raise
+        finally:
+            self._claiming = False
+        self._unsure &= not unsure or len(claimed) >= limit
+        custody.driver.dispatch()
+        self._committed()
+        return len(claimed)
+
+    async def _load(self, row: rows.Claimed) -> None:
+        history = row.history
+        try:
+            plan = await self._means.plans.by_digest(row.digest)
+            run = replay(
+                plan, (e for chunk in history.chunks for e in decode_events(chunk.body, history.blobs))
+            )
+        except (InterlockError, ValueError, LookupError) as error:
+            self.custody.set_aside(row.id, 0, f"its history can't be read: {type(error).__name__}")
+        else:
+            self.custody.load(run, row.crashed, row.mail)
+
+    async def _keep_claiming(self) -> None:
+        poll = self._means.config.worker.poll
+        while True:
+            room = await persist(self._claim_what_fits, self._means.metrics)
+            if not room:
+                deferring = self._idler_peers and self.custody.runs
+                await wait_for_bell(self.work, min(DEFERENCE, poll) if deferring else poll)
+
+    async def _claim_what_fits(self) -> bool:
+        """Whether there may be more to take at once."""
+        room = self._room()
+        self._wants_room = not room
+        if self._only and self._only in self.custody.runs:
+            return False
+        if self._unsure:
+            return await self.claim(room or 1) > 0
+        return room > 0 and await self.claim(room) == room and not self._only
+
+    def _room(self) -> int:
+        driver, most = self.custody.driver, self._means.config.worker.max_runs
+        if driver.draining:
+            return 0
+        return max(0, min(MAX_CLAIM, most - len(driver.runs), driver.free - len(driver.ready)))
+
+    async def _keep_polling(self) -> None:
+        while True:
+            await wait_for_bell(self.mail, self._means.config.worker.poll)
+            await persist(self.poll, self._means.metrics)
+
+    def _follow_drain(self) -> None:
+        draining = self._stopping or self._told_to_drain
+        if draining is not self.custody.driver.draining and not self.over:
+            _log.info("draining" if draining else "resumed")
+            self.custody.set_draining(draining)
+            self.work.set()
+        self._committed()
+
+    def _committed(self) -> None:
+        if self._wants_room and self._room():
+            self.work.set()
+        if self.custody.driver.draining or self._reported != "active":
+            state = self._report()[0]
+            if state != self._reported:
+                self._reported = state
+                self.lease.report_now()
+            if state == "drained" and self._stopping:
+                self.emptied.set()
+
+    def _report(self) -> tuple[str, int, int]:
+        driver = self.custody.driver
+        holds = driver.runs or self._claiming or self._starting
+        state = "active" if not driver.draining else "draining" if holds else "drained"
+        return state, len(driver.runs), len(driver.flights.flying)

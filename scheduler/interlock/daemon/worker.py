@@ -1,0 +1,199 @@
+"""A worker: it joins, drives runs, joins again if it is marked dead, and drains when it stops."""
+
+import asyncio
+import contextlib
+import logging
+import math
+import random
+from collections.abc import AsyncIterator, Callable, Sequence
+
+import anyio
+import msgspec
+
+from interlock.config import Config, rules_of
+from interlock.core.state import Run
+from interlock.core.step import Setting
+from interlock.daemon.clock import Clock
+from interlock.daemon.flights import Flights, Tools
+from interlock.daemon.incarnation import Incarnation
+from interlock.daemon.late import LateResults
+from interlock.daemon.loaded import Flight
+from interlock.daemon.logbook import log_events
+from interlock.daemon.means import Means, Watcher
+from interlock.daemon.metrics import Metrics
+from interlock.daemon.patience import persist
+from interlock.daemon.plans import Plans
+from interlock.model.events import RunStarted
+from interlock.model.specs import offer
+from interlock.plans.graph import CompiledPlan
+from interlock.tools.toolbox import Toolbox
+from interlock_storage import rows
+from interlock_storage.store import Store, Topic
+
+LEAVE_WITHIN = 3.0  # seconds for each step of leaving; the lease covers what is left undone
+ATTEND_WITHIN = 30.0
+
+_log = logging.getLogger("interlock.worker")
+
+
+class Worker:
+    def __init__(self, means: Means, queues: Sequence[str], only: str | None) -> None:
+        self.name = means.name
+        self.plans = means.plans
+        self.metrics = means.metrics
+        self._means = means
+        self._queues = list(queues)
+        self._only = only
+        self._stopping = False
+        self._stop_by = math.inf
+        self._flights: list[Flights] = []  # of each incarnation that still has a call
+        self.incarnation: Incarnation
+
+    @property
+    def ready(self) -> bool:
+        lease = self.incarnation.lease
+        return not (self._stopping or self.incarnation.over) and lease.connected and lease.valid()
+
+    def poke(self) -> None:
+        """Look for work and mail now."""
+        self.incarnation.poke()
+
+    async def start(self, row: rows.NewRun, plan: CompiledPlan, started: RunStarted) -> rows.Created:
+        self.plans.add(plan)
+        return await self.incarnation.start(row, plan, started)
+
+    async def at_rest(self, run: str) -> Run | None:
+        """Wait until the run is not here, or is on disk as at rest. Gives the run only if it has ended."""
+        return await self.incarnation.custody.at_rest(run)
+
+    async def stop(self) -> None:
+        """Claim nothing more, let calls finish, and hand each run on; for at most `drain_timeout`."""
+        if not self._stopping:
+            self._stopping = True
+            self._stop_by = anyio.current_time() + self._means.config.worker.drain_timeout
+            self.incarnation.stop()
+        with anyio.CancelScope(deadline=self._stop_by):
+            await self.incarnation.emptied.wait()
+            while writes := [f.runner for f in self._flying() if f.runner and f.task.is_write]:
+                await asyncio.wait(writes)
+
+    async def _join(self) -> None:
+        means, settings = self._means, self._means.config.worker
+        tools = {name: msgspec.json.encode(spec) for name, spec in means.tools.specs.items()}
+        offers = sorted(means.setting.offers or ())
+        row = rows.NewWorker(
+            self.name, self._queues, offers, tools, settings.lease, settings.concurrency, self._only is None
+        )
+        joined_at = means.clock.monotonic()
+        incarnation = Incarnation(means, await means.store.join(row), joined_at, self._only)
+        await incarnation.poll()  # a drain or an emergency stop must be known before the first claim
+        self.incarnation = incarnation
+        self._flights = [*(old for old in self._flights if old.flying), incarnation.custody.driver.flights]
+        means.metrics.measure(incarnation.custody.driver, incarnation.lease, settings.concurrency)
+        if self._stopping:
+            incarnation.stop()
+
+    async def _live(self) -> None:
+        store, metrics = self._means.store, self.metrics
+        while True:
+            try:
+                if not self.incarnation.over:
+                    await self.incarnation.live()
+                await persist(lambda: store.leave(self.incarnation.number), metrics)
+                await persist(self._join, metrics)
+            except Exception:
+                # Whatever went wrong, a new incarnation starts from the journal alone.
+                _log.exception("the worker failed, and will join again")
+                await asyncio.sleep(self._means.config.worker.poll)
+
+    async def _leave(self) -> None:
+        for flight in (cut_off := self._flying()):
+            if flight.runner:
+                flight.runner.cancel()
+        self._means.tools.abandon()
+        if runners := [flight.runner for flight in cut_off if flight.runner]:
+            _log.warning("stopped with %d calls in flight", len(runners))
+            await asyncio.wait(runners, timeout=LEAVE_WITHIN)
+        with anyio.move_on_after(LEAVE_WITHIN):
+            await self._means.late.flush()
+        with anyio.move_on_after(LEAVE_WITHIN), contextlib.suppress(rows.StoreError):
+            await self._means.store.leave(self.incarnation.number)
+
+    def _flying(self) -> list[Flight]:
+        return [flight for flights in self._flights for flight in flights.flying]
+
+    def _heard(self, topic: Topic) -> None:
+        if topic == "work":
+            self.incarnation.work.set()
+        elif topic == "mail":
+            self.incarnation.mail.set()
+
+
+@contextlib.asynccontextmanager
+async def open_worker(
+    store: Store,
+    clock: Clock,
+    config: Config,
+    toolbox: Tools | None,
+    *,
+    name: str,
+    queues: Sequence[str] = (),
+    only: str | None = None,
+    metrics: Metrics | None = None,
+    watchers: Sequence[Watcher] = (),
+    plans: Plans | None = None,
+    jitter: Callable[[], float] = random.random,
+) -> AsyncIterator[Worker]:
+    """With `only`, it takes that run and no other, and is in no listing. Cancelling it skips the drain."""
+    tools = toolbox or Toolbox(Config())
+    offers = frozenset(offer(spec.name, spec.version) for spec in tools.specs.values())
+    setting = Setting(rules_of(config, tools.specs), jitter, able=toolbox is not None, offers=offers)
+    metrics, plans = metrics or Metrics(), plans or Plans(store)
+    late = LateResults(store, plans, metrics)
+    watching = (metrics.committed, log_events, *watchers)
+    worker = Worker(
+        Means(name, store, clock, config, tools, setting, plans, metrics, late, watching), queues, only
+    )
+    await worker._join()
+    # Plain tasks, so that the caller's errors come out bare, and entry and exit may be in different tasks.
+    sending, living = asyncio.create_task(late.send()), asyncio.create_task(worker._live())
+    try:
+        async with store.listen(worker._heard):
+            try:
+                yield worker
+            except Exception:
+                await worker.stop()
+                raise
+            await worker.stop()
+    finally:
+        with anyio.CancelScope(shield=True):
+            await _end(living)
+            await worker._leave()
+            await _end(sending)
+
+
+async def attend(store: Store, clock: Clock, run: str, plans: Plans | None = None) -> bool:
+    """Turn an unowned run's mail into events, calling nothing. False if a worker owns it, or it has ended."""
+    config, metrics, plans = Config(), Metrics(), plans or Plans(store)
+    late = LateResults(store, plans, metrics)
+    means = Means("command", store, clock, config, Toolbox(config), Setting(), plans, metrics, late, ())
+    number = await store.join(rows.NewWorker(means.name, [], [], {}, ATTEND_WITHIN, 1, listed=False))
+    incarnation = Incarnation(means, number, clock.monotonic(), run)
+    writing = asyncio.create_task(incarnation.custody.write())
+    try:
+        if not await incarnation.claim(1):
+            return False
+        incarnation.stop()
+        with anyio.move_on_after(ATTEND_WITHIN):
+            await incarnation.emptied.wait()
+        return True
+    finally:
+        with anyio.move_on_after(LEAVE_WITHIN, shield=True), contextlib.suppress(rows.StoreError):
+            incarnation.custody.drop_all()
+            await _end(writing)
+            await store.leave(number)
+
+
+async def _end(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])
