@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from interlock.daemon.tallies import MAX_SERIES
 from interlock.model.effects import Effect
 from interlock.model.states import RUN_ENDED, RunState
 from interlock_storage.rows import Census, Unavailable
 from interlock_storage.store import Store
 
-MAX_SERIES = 500  # of each metric
 REFRESH_WITHIN = 3.0  # seconds; a scrape must not wait for a database that is away
 
 

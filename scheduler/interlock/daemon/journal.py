@@ -69,7 +69,7 @@ class Journal:
             lambda: self._store.commit(self._incarnation, self._number + 1, writes), self._metrics
         )
         self._number += 1
-        self._metrics.commit_seconds.observe(self._clock.monotonic() - began)
+        self._metrics.commit_seconds.observe((), self._clock.monotonic() - began)
         return receipt
 
 

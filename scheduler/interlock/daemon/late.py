@@ -58,7 +58,7 @@ class LateResults:
         doubt = (task.doubts or {}).get(result.attempt) if task else None
         applied = result.outcome.ending in APPLIED
         if doubt and doubt.incarnation == result.incarnation and doubt.applied is not applied:
-            self._metrics.contradictions.inc()
+            self._metrics.contradictions.add()
             _log.error(
                 "a late result contradicts how an outcome was settled, and its run has ended",
                 extra={"run": run_id, "task": result.task, "attempt": result.attempt, "applied": applied},

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Gauge, ProcessCollector
 
 from interlock.core.state import Run, Task
-from interlock.daemon.fleet import MAX_SERIES, Fleet
+from interlock.daemon.fleet import Fleet
+from interlock.daemon.tallies import Counter, Histogram
 from interlock.model import events as ev
 from interlock.model.specs import MODEL_PREFIX
 from interlock.model.states import Role
@@ -24,36 +26,12 @@ TURNS = (*range(31), 35, 40, 50, 75, 100, 150, 250, 500, 1000)  # one apart, so 
 USD = (0, *(step * 10.0**power for power in range(-4, 3) for step in (1, 1.5, 2, 3, 5, 7)), 1000)
 TASKS = (1, 2, 3, 5, 10, 25, 100, 1000)
 
-M = TypeVar("M", Counter, Gauge, Histogram)
-
-
-class Series(dict[tuple[str, ...], M], Generic[M]):
-    """A metric's children, kept since a look-up costs more than an observation. The excess is "other"."""
-
-    def __init__(self, metric: M) -> None:
-        self.metric: M = metric
-
-    def __missing__(self, labels: tuple[str, ...]) -> M:
-        if len(self) >= MAX_SERIES:
-            return self.metric.labels(*("other" for _ in labels))
-        child = self[labels] = self.metric.labels(*labels)
-        return child
-
 
 class Metrics:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
-        named: dict[str, Any] = {"namespace": "interlock", "registry": self.registry}
-
-        def counter(name: str, text: str, *labels: str) -> Series[Counter]:
-            return Series(Counter(name, text, labels, **named))
-
-        def histogram(name: str, text: str, buckets: Sequence[float], *labels: str) -> Series[Histogram]:
-            return Series(
-                Histogram(name, text, labels, buckets=[round(edge, 6) for edge in buckets], **named)
-            )
-
+        counter, histogram = partial(Counter, self.registry), partial(Histogram, self.registry)
         self._run_turns = histogram("run_turns", "Model replies in each ended run.", TURNS, "plan")
         self._run_cost = histogram("run_cost_usd", "Cost of each ended run.", USD, "plan")
         self._run_seconds = histogram("run_seconds", "From a run's start to its end.", SECONDS, "plan")
@@ -71,16 +49,14 @@ class Metrics:
         )
         self._unknowns = counter("unknown_outcomes", "Writes whose outcome became unknown.", "tool")
         self._repairs = counter("repairs", "Tasks that ended after a repair.", "result")
-        self._joins_refused = Counter("joins_refused", "Tasks that a `require` check refused.", **named)
-        self.contradictions = Counter(
-            "contradictions", "Results that contradicted a settled outcome.", **named
-        )
-        self.database_errors = Counter("database_errors", "Calls that the database did not answer.", **named)
-        self.commit_seconds = Histogram(
-            "commit_seconds", "Length of each group commit.", buckets=SECONDS, **named
-        )
+        self._joins_refused = counter("joins_refused", "Tasks that a `require` check refused.")
+        self.contradictions = counter("contradictions", "Results that contradicted a settled outcome.")
+        self.database_errors = counter("database_errors", "Calls that the database did not answer.")
+        self.commit_seconds = histogram("commit_seconds", "Length of each group commit.", SECONDS)
 
-        self._own = {name: Gauge(name, text, **named) for name, text in _OWN.items()}
+        self._own = {
+            name: Gauge(f"interlock_{name}", text, registry=self.registry) for name, text in _OWN.items()
+        }
         self._fleet = Fleet()
         self.registry.register(self._fleet)
         self._on: dict[type, Callable[[Run, Task, Any], None]] = {
@@ -91,7 +67,7 @@ class Metrics:
             ev.OutputProduced: self._spend,
             ev.AttemptFailed: self._spend,
             ev.OutcomeUnknown: self._unknown,
-            ev.OutcomeContradicted: lambda *_: self.contradictions.inc(),
+            ev.OutcomeContradicted: lambda *_: self.contradictions.add(),
             ev.RetryScheduled: self._retry,
             ev.RetriesSpent: self._retries_ran_out,
             ev.RepairRequested: self._repair,
@@ -107,11 +83,11 @@ class Metrics:
 
     async def refresh(self, store: Store) -> None:
         if not await self._fleet.refresh(store):
-            self.database_errors.inc()
+            self.database_errors.add()
 
     def attempted(self, tool: str, effect: str, ending: str, seconds: float) -> None:
-        self._task_seconds[tool, effect].observe(seconds)
-        self._attempts[tool, effect, ending].inc()
+        self._task_seconds.observe((tool, effect), seconds)
+        self._attempts.add((tool, effect, ending))
 
     def committed(self, run: Run, events: list[ev.Event]) -> None:
         for event in events:
@@ -120,20 +96,20 @@ class Metrics:
 
     def _run_ended(self, run: Run, root: Task, event: ev.RunEnded) -> None:
         plan = (run.started.plan,)
-        self._run_turns[plan].observe(event.usage.turns)
-        self._run_cost[plan].observe(event.usage.usd)
-        self._run_seconds[plan].observe(event.at - run.started.at)
-        self._runs_ended[run.started.plan, event.state].inc()
+        self._run_turns.observe(plan, event.usage.turns)
+        self._run_cost.observe(plan, event.usage.usd)
+        self._run_seconds.observe(plan, event.at - run.started.at)
+        self._runs_ended.add((run.started.plan, event.state))
 
     def _task_ended(self, run: Run, task: Task, event: ev.TaskSucceeded | ev.TaskFailed) -> None:
         if task.attempts:
-            self._gate_wait["slot",].observe(task.queued)
+            self._gate_wait.observe(("slot",), task.queued)
         if task.began_at > task.created_at:
-            self._gate_wait["dependencies",].observe(task.began_at - task.created_at)
+            self._gate_wait.observe(("dependencies",), task.began_at - task.created_at)
         for gate, seconds in task.waited.items() if task.waited else ():
-            self._gate_wait[gate,].observe(seconds)
+            self._gate_wait.observe((gate,), seconds)
         if task.repairs:
-            self._repairs[task.state,].inc()
+            self._repairs.add((task.state,))
         if type(event) is ev.TaskSucceeded:
             self._spend(run, task, event)
 
@@ -143,26 +119,26 @@ class Metrics:
             drawn = next(scope for scope in task.lineage() if scope.role in (Role.NODE, Role.PLAN))
             model = task.tool.removeprefix(MODEL_PREFIX) if task.role is Role.MODEL else ""
             labels = (run.started.plan, drawn.node.name, model)
-            self._cost[labels].inc(usage.usd)
-            self._tokens[labels].inc(usage.tokens)
-            self._turns[labels].inc(usage.turns)
+            self._cost.add(labels, usage.usd)
+            self._tokens.add(labels, usage.tokens)
+            self._turns.add(labels, usage.turns)
 
     def _unknown(self, run: Run, task: Task, event: ev.OutcomeUnknown) -> None:
-        self._unknowns[task.tool,].inc()
+        self._unknowns.add((task.tool,))
         self._spend(run, task, event)
 
     def _retry(self, run: Run, task: Task, event: ev.RetryScheduled) -> None:
-        self._retries[task.tool, task.effect].inc()
+        self._retries.add((task.tool, task.effect))
 
     def _retries_ran_out(self, run: Run, task: Task, event: ev.RetriesSpent) -> None:
-        self._retries_spent[task.effect, event.budget].inc()
+        self._retries_spent.add((task.effect, event.budget))
 
     def _repair(self, run: Run, task: Task, event: ev.RepairRequested) -> None:
-        self._recovery["repair",].observe(sum(inner.role is not Role.CHECK for inner in task.subtree()))
+        self._recovery.observe(("repair",), sum(inner.role is not Role.CHECK for inner in task.subtree()))
 
     def _check(self, run: Run, task: Task, event: ev.CheckEvaluated) -> None:
         if event.kind == "require" and not event.passed:
-            self._joins_refused.inc()
+            self._joins_refused.add()
 
 
 _OWN = {

@@ -23,7 +23,7 @@ async def persist(ask: Callable[[], Awaitable[T]], metrics: Metrics) -> T:
         try:
             return await ask()
         except Unavailable as error:
-            metrics.database_errors.inc()
+            metrics.database_errors.add()
             _log.debug("the database did not answer: %s", error)
         await asyncio.sleep(delay)
         delay = min(delay * 2, MAX_DELAY)
