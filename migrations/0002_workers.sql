@@ -25,8 +25,9 @@ END $$;
 
 -- Every two seconds one worker works out the lanes and floors afresh. So a row that lands below a floor
 -- (a slow commit, a clock set back) or in a lane just deleted is late, and never lost.
-CREATE FUNCTION interlock.sweep(_now float8) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION interlock.sweep() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
+    _now constant float8 := interlock.now();
     _settled constant float8 := _now - 0.5;
 BEGIN
     PERFORM FROM interlock.sweeps WHERE one AND abs(_now - at) > 2 FOR UPDATE SKIP LOCKED;
@@ -96,7 +97,8 @@ BEGIN
     RETURN _row.name;
 END $$;
 
-CREATE FUNCTION interlock.reap() RETURNS SETOF text LANGUAGE plpgsql AS $$
+-- This runs on the reaper's lease connection, so it leaves a worker whose rows stay locked for the next time.
+CREATE FUNCTION interlock.reap() RETURNS SETOF text LANGUAGE plpgsql SET lock_timeout = '250ms' AS $$
 DECLARE
     _worker bigint;
 BEGIN
@@ -104,7 +106,11 @@ BEGIN
         SELECT incarnation FROM interlock.leases WHERE state <> 'dead' AND seen_at + seconds < interlock.now()
         ORDER BY incarnation FOR UPDATE SKIP LOCKED
     LOOP
-        RETURN NEXT interlock.mark_dead(_worker);
+        BEGIN
+            RETURN NEXT interlock.mark_dead(_worker);
+        EXCEPTION WHEN lock_not_available THEN
+            CONTINUE;
+        END;
     END LOOP;
 END $$;
 
@@ -112,16 +118,17 @@ END $$;
 CREATE FUNCTION interlock.mail_json(_id bigint, _run text, _body bytea) RETURNS json LANGUAGE sql STABLE
 RETURN json_build_array(_id, _run, CASE WHEN length(_body) <= 256 THEN encode(_body, 'base64') END);
 
+-- Gives [now, whether a sweep is due, drain, paused classes, mail, idler peers]. It takes no lock.
 CREATE FUNCTION interlock.pulse(_me bigint, _most_mail int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     _now constant float8 := interlock.now();
     _worker record;
 BEGIN
-    PERFORM interlock.sweep(_now);
     SELECT w.name, w.queues, l.runs INTO _worker
     FROM interlock.workers w, interlock.leases l WHERE w.incarnation = _me AND l.incarnation = _me AND NOT w.dead;
     RETURN json_build_array(
         _now,
+        (SELECT abs(_now - at) > 2 FROM interlock.sweeps WHERE one),
         EXISTS (SELECT FROM interlock.pauses WHERE kind = 'worker' AND name = _worker.name),
         ARRAY(SELECT * FROM interlock.paused('effect')),
         ARRAY(
@@ -219,7 +226,8 @@ BEGIN
                 SELECT r.id FROM interlock.runs r
                 WHERE r.id = _candidate.id AND r.owner IS NULL AND NOT interlock.has_ended(r.state)
                   AND r.needs <@ _worker.offers
-                  AND (r.ready_at <= _horizon OR EXISTS (SELECT FROM interlock.inbox i WHERE i.run = _candidate.id))
+                  AND (r.ready_at <= _horizon
+                    OR EXISTS (SELECT FROM interlock.inbox i WHERE i.run = _candidate.id))
                 FOR NO KEY UPDATE SKIP LOCKED);
             CONTINUE WHEN NOT FOUND;
             _taken := _taken || _candidate.id;
@@ -236,4 +244,4 @@ BEGIN
     END IF;
 END $$;
 
-CALL interlock.pin_plans('interlock.mark_dead', 'interlock.pulse', 'interlock.claim');
+CALL interlock.pin_plans('interlock.mark_dead', 'interlock.sweep', 'interlock.pulse', 'interlock.claim');

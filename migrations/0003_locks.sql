@@ -29,7 +29,8 @@ BEGIN
         -- A ticket's rows arrive together, place 0 first, and share one token.
         INSERT INTO interlock.tickets (run, ticket, place, task, resource, hash, capacity, token, since)
         SELECT run, ticket, place, task, resource, sha256(resource), capacity,
-            CASE WHEN place = 0 THEN nextval('interlock.ticket_tokens') ELSE currval('interlock.ticket_tokens') END,
+            CASE WHEN place = 0 THEN nextval('interlock.ticket_tokens')
+                ELSE currval('interlock.ticket_tokens') END,
             _now
         FROM jsonb_to_recordset(_parts -> 'draws')
             d(run text, ticket bigint, place int, task bytea, resource bytea, capacity int);
@@ -129,8 +130,8 @@ BEGIN
             SELECT hash, token FROM interlock.tickets
             WHERE run = d.run AND ticket = d.ticket AND place = d.place AND slot IS NULL OFFSET 0
         ) t, LATERAL (
-            SELECT run, ticket, capacity FROM interlock.tickets WHERE hash = t.hash AND token > 0 AND token < t.token
-            ORDER BY token DESC LIMIT 1
+            SELECT run, ticket, capacity FROM interlock.tickets
+            WHERE hash = t.hash AND token > 0 AND token < t.token ORDER BY token DESC LIMIT 1
         ) ahead
         WHERE d.capacity = 1 AND ahead.capacity = 1);
 END $$;

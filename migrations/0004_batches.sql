@@ -9,8 +9,8 @@ BEGIN
     -- Locking a blob that is already there stops a prune from deleting it under its new user.
     INSERT INTO interlock.blobs
     SELECT digest, substr(_data, at, size)
-    FROM (SELECT DISTINCT ON (digest) * FROM jsonb_to_recordset(_blobs) b(digest text, at int, size int)
-          ORDER BY digest) b
+    FROM (SELECT DISTINCT ON (digest) *
+          FROM jsonb_to_recordset(_blobs) b(digest text COLLATE "C", at int, size int) ORDER BY digest) b
     ON CONFLICT (digest) DO UPDATE SET body = excluded.body WHERE false;
     INSERT INTO interlock.blob_uses (run, digest, first_seq)
     SELECT * FROM jsonb_to_recordset(_blobs) b(run text, digest text, first_seq bigint)
@@ -49,7 +49,8 @@ BEGIN
     IF _parts ? 'withdrawals' THEN
         UPDATE interlock.requests q SET state = 'withdrawn'
         FROM jsonb_to_recordset(_parts -> 'withdrawals') w(run text, id text)
-        WHERE q.id = ANY (ARRAY[w.id]) AND q.run IS NOT DISTINCT FROM w.run AND q.state IS NOT DISTINCT FROM 'open';
+        WHERE q.id = ANY (ARRAY[w.id]) AND q.run IS NOT DISTINCT FROM w.run
+          AND q.state IS NOT DISTINCT FROM 'open';
     END IF;
     IF _parts ? 'notices' THEN
         INSERT INTO interlock.outbox (due_at, body)
@@ -78,6 +79,11 @@ BEGIN
     RETURN json_build_array(_mail, _heirs, _unread > cardinality(_mail));
 END $$;
 
+-- A server that fills a frozen worker's socket would wait with its locks held. So in place of a long reply
+-- it says `true`, and the worker reads the reply from its fence.
+CREATE FUNCTION interlock.short_reply(_reply json) RETURNS json LANGUAGE sql STABLE
+RETURN CASE WHEN octet_length(_reply::text) > 32768 THEN 'true' ELSE _reply END;
+
 -- Locks are taken in one order: the fence, resources, blobs, then runs, which arrive sorted. A batch of only
 -- chunks and summaries has no `_parts`, and takes two statements. Gives [reply, paused classes], or null.
 CREATE FUNCTION interlock.commit_batch(
@@ -102,7 +108,8 @@ BEGIN
         ELSIF _fence.number <> _number OR _number < 1 THEN
             RAISE 'batch % does not follow batch %', _number, _fence.number USING ERRCODE = 'IL001';
         END IF;
-        RETURN json_build_array(_fence.reply, ARRAY(SELECT * FROM interlock.paused('effect')));
+        RETURN json_build_array(
+            interlock.short_reply(_fence.reply), ARRAY(SELECT * FROM interlock.paused('effect')));
     END IF;
 
     IF _parts ?| '{draws,freezes,releases}' THEN
@@ -178,7 +185,7 @@ BEGIN
     ELSIF _paused = '{}' THEN
         RETURN NULL;
     END IF;
-    RETURN json_build_array(_reply, _paused);
+    RETURN json_build_array(interlock.short_reply(_reply), _paused);
 END $$;
 
 -- The commonest batch, one chunk of one run, with no JSON to parse. If there is anything to report, or the

@@ -203,7 +203,8 @@ DECLARE
     _keys text[];
     _digests text[];
 BEGIN
-    WITH gone AS (DELETE FROM interlock.runs WHERE id = ANY (_runs) AND interlock.has_ended(state) RETURNING id, key)
+    WITH gone AS (
+        DELETE FROM interlock.runs WHERE id = ANY (_runs) AND interlock.has_ended(state) RETURNING id, key)
     SELECT array_agg(id), array_agg(key) INTO _runs, _keys FROM gone;
     IF _runs IS NULL THEN
         RETURN 0;
@@ -217,7 +218,8 @@ BEGIN
     -- Lock first, and look for users in a later statement, which sees a batch that held the blob.
     PERFORM FROM interlock.blobs WHERE digest = ANY (_digests) ORDER BY digest FOR UPDATE;
     DELETE FROM interlock.blobs b
-    WHERE digest = ANY (_digests) AND NOT EXISTS (SELECT FROM interlock.blob_uses WHERE digest = b.digest OFFSET 0);
+    WHERE digest = ANY (_digests)
+      AND NOT EXISTS (SELECT FROM interlock.blob_uses WHERE digest = b.digest OFFSET 0);
     RETURN cardinality(_runs);
 END $$;
 
@@ -238,7 +240,8 @@ DECLARE
     _idle bytea[];
 BEGIN
     DELETE FROM interlock.keys WHERE key = ANY (ARRAY(
-        SELECT key FROM interlock.keys WHERE orphaned_at <= _now - _keep_keys LIMIT _limit FOR UPDATE SKIP LOCKED));
+        SELECT key FROM interlock.keys WHERE orphaned_at <= _now - _keep_keys
+        LIMIT _limit FOR UPDATE SKIP LOCKED));
     WITH gone AS (
         DELETE FROM interlock.leases WHERE state = 'dead' AND seen_at < _now - _keep_workers RETURNING incarnation)
     DELETE FROM interlock.workers WHERE incarnation = ANY (ARRAY(SELECT incarnation FROM gone));
@@ -247,8 +250,10 @@ BEGIN
         WHERE NOT EXISTS (SELECT FROM interlock.tickets WHERE hash = r.hash AND token > 0 OFFSET 0)
         LIMIT _limit FOR UPDATE SKIP LOCKED);
     DELETE FROM interlock.resources r
-    WHERE hash = ANY (_idle) AND NOT EXISTS (SELECT FROM interlock.tickets WHERE hash = r.hash AND token > 0 OFFSET 0);
+    WHERE hash = ANY (_idle)
+      AND NOT EXISTS (SELECT FROM interlock.tickets WHERE hash = r.hash AND token > 0 OFFSET 0);
 END $$;
 
-CALL interlock.pin_plans('interlock.create_runs', 'interlock.create_owned_runs', 'interlock.load', 'interlock.post',
-    'interlock.close_request', 'interlock.erase', 'interlock.prune_runs', 'interlock.prune_leftovers');
+CALL interlock.pin_plans('interlock.create_runs', 'interlock.create_owned_runs', 'interlock.load',
+    'interlock.post', 'interlock.close_request', 'interlock.erase',
+    'interlock.prune_runs', 'interlock.prune_leftovers');

@@ -19,7 +19,7 @@ CALL_TIMEOUT = 30.0  # which includes the wait for a connection
 CLOSE_TIMEOUT = 1.0
 
 _URL = re.compile(
-    r"(?P<start>postgres(?:ql)?://(?:[^/]*@)?)(?P<hosts>[^/?@]*)(?P<path>[^?@]*)(?:\?(?P<query>.*))?"
+    r"(?P<start>postgres(?:ql)?://(?:(?P<user>[^/]*)@)?)(?P<hosts>[^/?@]*)(?P<path>[^?@]*)(?:\?(?P<query>.*))?"
 )
 
 # Bad data, a broken constraint, or a value past a limit of the server.
@@ -35,10 +35,10 @@ class Address:
         except OSError as error:
             raise rows.Unavailable(f"cannot read the database's URL or password: {error}") from None
         match = _URL.fullmatch(text.strip())
-        if not match:
+        if not match or set(match["user"] or "") & set("@?#"):
             raise rows.StoreError(
                 "the database URL must look like postgresql://user:password@host:5432/database,"
-                " with any @, / or ? in the password percent-encoded"
+                " with any @, /, ? or # in the password percent-encoded"
             )
         options = dict(parse_qsl(match["query"] or ""))
         self.pooled = options.pop("pooler", "false") != "false"

@@ -133,3 +133,25 @@ async def test_a_paused_class_shows_in_receipts_and_pulses(store, worker):
     assert (await worker.commit()).paused == (await store.pulse(worker.id)).paused == {"destructive"}
     await store.set_effect_paused("destructive", False)
     assert (await worker.commit()).paused == frozenset()
+
+
+async def test_a_lone_chunk_is_held_to_the_same_rules_as_any_batch(store, worker):
+    await worker.start("a")
+    with pytest.raises(rows.Refused, match="do not follow event 1"):
+        await worker.write("a", chunk=Chunk(3, 3, b"gap"))
+    with pytest.raises(rows.Fenced):
+        await (await Driver.join(store, "w2")).write("a", chunk=Chunk(2, 2, b"theirs"))
+    await store.set_effect_paused("destructive", True)
+    assert (await worker.write("a", chunk=Chunk(2, 2, b"x"))).paused == {"destructive"}
+    await store.set_effect_paused("destructive", False)
+    await store.post("a", b"cancel")
+    assert [mail.body for mail in (await worker.write("a", chunk=Chunk(3, 3, b"y"))).mail] == [b"cancel"]
+    assert [chunk.body for chunk in (await store.history("a")).chunks] == [b"created", b"x", b"y"]
+
+
+async def test_a_long_receipt_comes_whole_and_again_on_a_repeat(store, worker):
+    await worker.start("a")
+    writes = [RunWrite("a", draws=[draw(n, f"r{n // 2}") for n in range(800)])]
+    receipt = await store.commit(worker.id, 1, writes)
+    assert (len(receipt.mail), len(receipt.heirs)) == (400, 400)
+    assert await store.commit(worker.id, 1, writes) == receipt

@@ -11,7 +11,16 @@ import pytest
 from interlock_storage import rows
 from interlock_storage.postgres import open_store
 from interlock_storage.rows import Chunk, Draw, RunWrite
-from tests.support.stores import Driver, connected, draw, letters, new_run, summary, waiting_for_locks
+from tests.support.stores import (
+    Driver,
+    connected,
+    draw,
+    letters,
+    new_run,
+    on_leases,
+    summary,
+    waiting_for_locks,
+)
 from tests.support.waiting import until
 
 
@@ -183,3 +192,26 @@ async def test_leases_are_renewed_while_the_loop_is_blocked(fleet):
     await asyncio.wait([keeping])
     await until(lambda: all(thread.name != "interlock-leases" for thread in threading.enumerate()))
     assert (await worker.store.list_workers())[0].runs == 7
+
+
+async def test_a_stuck_batch_does_not_hold_up_the_reapers_own_lease(fleet, url):
+    store = fleet[0].store
+    stuck = await Driver.join(store, "stuck", lease=0)
+    await Driver.join(store, "gone", lease=0)
+    async with connected(url) as blocker:
+        await blocker.execute(
+            f"BEGIN; SELECT FROM interlock.fences WHERE incarnation = {stuck.id} FOR UPDATE"
+        )
+        assert await on_leases(store, lambda leases: leases.reap()) == ["gone"]
+    assert await until(lambda: on_leases(store, lambda leases: leases.reap())) == ["stuck"]
+
+
+@pytest.mark.parametrize("text", ["secret\x00", "secret\ud800"])
+async def test_text_that_postgres_cannot_hold_is_refused_and_not_quoted(fleet, text):
+    worker = fleet[0]
+    await worker.start("a")
+    for call in (worker.store.get_run(text), worker.write("a", summary=summary(status=text))):
+        with pytest.raises(rows.Refused) as caught:
+            await call
+        assert "secret" not in str(caught.value)
+    await worker.end("a")

@@ -70,6 +70,7 @@ async def test_an_unreachable_database_is_named_in_one_line(port):
     [
         "mysql://me:hunter2@{}/db",
         "postgresql://me:hunter2/x@{}/db",
+        "postgresql://me:hunter2#x@{}/db",
         "postgresql://me:hunter2@{}x/db",
         "postgresql://me:hunter2@{}/db?sslmode=often",
         "postgresql://me:hunter2@{}/db?connect_timeout=soon",
@@ -97,6 +98,13 @@ async def test_a_call_that_hangs_times_out_and_the_next_gets_a_fresh_connection(
             await pool.fetch("SELECT FROM interlock.tokens")
         assert await again(lambda: pool.value("SELECT 1")) == 1
     await pool.close()
+
+
+async def test_a_connection_said_to_be_pooled_keeps_nothing_in_its_session(url):
+    kept = "SELECT count(*) FROM pg_prepared_statements"
+    direct, pooled = Pool(url, 1), Pool(f"{url}?pooler=true", 1)
+    assert (await direct.value(kept), await pooled.value(kept)) == (1, 0)
+    await asyncio.gather(direct.close(), pooled.close())
 
 
 async def test_closing_ends_the_calls_that_run_or_wait_for_a_connection(url):
@@ -144,13 +152,15 @@ async def test_a_takeover_cut_short_by_a_restart_is_done_whole_by_its_repeat(ser
         await lapsed.start("a")
         async with connected(url) as blocker:
             await blocker.execute("BEGIN; SELECT FROM interlock.runs FOR UPDATE")
-            reaping = asyncio.create_task(on_leases(store, lambda leases: leases.reap()))
+            takeover = asyncio.create_task(store.leave(lapsed.id))
             await waiting_for_locks(url, 1)
             await asyncio.to_thread(server.kill)
         with pytest.raises(rows.Unavailable):
-            await reaping
+            await takeover
         await asyncio.to_thread(server.start)
-        assert await again(lambda: on_leases(store, lambda leases: leases.reap())) == ["lapsed"]
+        assert await until(lambda: again(lambda: on_leases(store, lambda leases: leases.reap()))) == [
+            "lapsed"
+        ]
         assert await again(heir.claim) == ["a"]
 
 

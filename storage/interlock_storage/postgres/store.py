@@ -86,7 +86,9 @@ class PostgresStore:
         reply = await self._pool.value(
             "SELECT interlock.pulse($1, $2)", incarnation, rules.MAX_MAIL_PER_REPLY
         )
-        now, drain, paused, mail, idler_peers = orjson.loads(reply)
+        now, sweep_due, drain, paused, mail, idler_peers = orjson.loads(reply)
+        if sweep_due:
+            await self._pool.fetch("SELECT interlock.sweep()")
         return rows.Pulse(now, drain, frozenset(paused), await self._read_mail(mail), idler_peers)
 
     async def claim(
@@ -131,12 +133,21 @@ class PostgresStore:
         if answer is None:
             return rows.Receipt([], [], frozenset())
         reply, paused = orjson.loads(answer)
+        if reply is True:
+            reply = await self._kept_reply(incarnation, number)
         mail, heirs, more_mail = reply or ([], [], False)
         if more_mail:
             self._hints.send("mail", "work")
         return rows.Receipt(
             await self._read_mail(mail), [rows.Heir(*heir) for heir in heirs], frozenset(paused)
         )
+
+    async def _kept_reply(self, incarnation: int, number: int) -> Any:
+        sql = """SELECT reply FROM interlock.fences
+            WHERE incarnation = $1 AND lap = $2::bigint / 128 AND number = $2"""
+        if (reply := await self._journal.value(sql, incarnation, number)) is None:
+            raise rows.Unavailable(f"the reply to batch {number} is gone")  # a repeat will say why
+        return orjson.loads(reply)
 
     async def _read_mail(self, listed: list[Any]) -> list[rows.Mail]:
         """Fetch the long bodies that a reply left out, stopping at the first that doesn't fit."""
