@@ -215,3 +215,15 @@ async def test_text_that_postgres_cannot_hold_is_refused_and_not_quoted(fleet, t
             await call
         assert "secret" not in str(caught.value)
     await worker.end("a")
+
+
+async def test_a_run_whose_creator_was_cancelled_in_flight_comes_with_the_next_claim(fleet, url):
+    worker = fleet[0]
+    async with connected(url) as blocker:
+        await blocker.execute("BEGIN; LOCK interlock.keys")
+        creating = asyncio.create_task(worker.start("a", key="k"))
+        await waiting_for_locks(url, 1)
+        creating.cancel()
+        claiming = asyncio.create_task(worker.claim(held=[]))
+        await worker.store.list_workers()
+    assert await claiming == ["a"]

@@ -22,6 +22,7 @@ class Creation:
         self._hints = hints
         self._waiting: deque[Asked] = deque()  # one for each suspended caller
         self._writer: asyncio.Task[None] | None = None
+        self._in_flight = asyncio.Lock()
 
     def create(self, run: rows.NewRun) -> "asyncio.Future[rows.Created]":
         rules.check_history(run)
@@ -30,6 +31,11 @@ class Creation:
         if self._writer is None:
             self._writer = asyncio.create_task(self._keep_writing())
         return created
+
+    async def wait_for_call_in_flight(self) -> None:
+        """It goes on even if those who asked were cancelled."""
+        async with self._in_flight:
+            pass
 
     async def close(self) -> None:
         """Once the pool is closed, this takes no time."""
@@ -40,7 +46,8 @@ class Creation:
         try:
             while group := self._gather():
                 try:
-                    await self._write(group)
+                    async with self._in_flight:
+                        await self._write(group)
                 except Exception as error:
                     # Those behind would each wait out a time-out of their own.
                     _fail([*group, *self._waiting], error)

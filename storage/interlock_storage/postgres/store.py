@@ -102,6 +102,8 @@ class PostgresStore:
         older_than: float = 0,
     ) -> list[rows.Claimed]:
         self._capped |= bool(caps)
+        if held is not None:
+            await self._creation.wait_for_call_in_flight()
         taken = await self._pool.fetch(
             "SELECT * FROM interlock.claim($1, $2, $3, $4, $5, $6)",
             *(incarnation, limit, held, only, wire.as_json(dict(caps)) if caps else None, older_than),
