@@ -135,6 +135,10 @@ REFUSED = {
     'passes no argument "sku"': ({"a": SAVE | {"resources": ["stock/{sku}"]}},),
     "name in braces belongs": ({"a": SAVE | {"resources": ["stock/{"]}},),
     "JSON can't hold": ({"a": {"value": float("nan")}},),
+    'unknown key "<text>"': ({"a": V | {"<text>": 1}},),
+    'unknown key "join.quorm"': ({"a": V | {"join": {"quorum": 1, "quorm": 1}}},),
+    "other Unicode characters": ({"caf\u00e9": V, "b": V}, "cafe\u0301 -> b"),
+    "curly quotes": ({"a": V | {"when": "input == \u201cx\u201d"}},),
     "must be a whole number": ({"a": READ | {"attempts": True}},),
 }
 
@@ -160,6 +164,7 @@ ACCEPTED = {
         {"a": refund(cents="${{ 1 }}"), "b": {"tool": "get_order", "args": "${{ input }}"}},
     ),
     "some fixed arguments": ({"a": agent(tools=[{"tool": "refund", "args": {"order_id": "1"}}])},),
+    "a whole number with a point": ({"a": READ | {"attempts": 2.0}},),
     "ordered writes": ({"a": refund(), "m": V, "b": refund()}, "a -> m -> b"),
     "exclusive writes": ({"r": ROUTER, "a": refund(), "b": refund()}, FORK),
     "a verified path, and a failure's": (

@@ -84,3 +84,8 @@ def test_a_diff_names_each_change_and_marks_what_loosens_a_gate():
         "- edge ok -> a (loosens a gate)",
         "+ edge a ?error-> b",
     ]
+
+
+def test_a_pinned_version_whose_content_was_swapped_is_a_change():
+    old, new = (plan({"s": {"plan": "s@1"}}, pinned={"s@1": plan({"v": {"value": n}})}) for n in (1, 2))
+    assert [(change.field, change.loosens) for change in diff(old, new)] == [("pinned.s@1", True)]

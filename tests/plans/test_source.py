@@ -56,6 +56,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("a: &x [*x]", "no anchor"),
         ("a: &x {b: 1}\nc: {<<: *x}", "merge key"),
         ("a: 1\n---\nb: 2", "second document"),
+        ("```yaml\na: 1\n```", "Markdown fence"),
+        ("a:\u00a01\nb: 2", "no-break space"),
         ("a:\n\tb: 1", "not tabs"),
         ("a: {b: ${{ input.x }}}", "in quotes"),
         ("a: \x1b[2J", "can't hold the character"),

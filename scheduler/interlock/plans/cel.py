@@ -16,6 +16,7 @@ import orjson
 from interlock.model.errors import InterlockError, did_you_mean
 from interlock.model.values import MAX_VALUE_DEPTH, Json, clip, digest
 from interlock.plans.cel_tree import examine
+from interlock.plans.defects import paste_hint
 
 MAX_EXPRESSION_CHARS = 10_000
 MAX_GROWTH = 20_000
@@ -53,7 +54,7 @@ class Program:
             # CEL's type checker would refuse `1 < 1.5` and `c ? "a" : null`, which JSON's users expect.
             self._parsed = _environment().compile(text, disable_check=True)
         except RuntimeError as error:
-            raise self.error(f"is not valid CEL: {_syntax_fault(str(error))}") from None
+            raise self.error(f"is not valid CEL: {_syntax_fault(str(error))}.{paste_hint(text)}") from None
         self.facts = examine(self._parsed.serialize())
         for name in sorted(self.facts.functions - FUNCTIONS):
             if name[0].isalpha() and "@" not in name:  # the rest are operators, and what macros expand to

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
+from unicodedata import normalize
 
 from interlock.model.errors import InvalidInput, did_you_mean
 from interlock.model.values import clip
 from interlock.plans.contracts import field_name
 
 MAX_DEFECTS = 200  # of each severity; one more line says how many were left out
-MAX_HINT_CHOICES = 2000
+MAX_HINT_WORK = 20_000  # names compared for all hints together
 
 Place: TypeAlias = tuple[str | int, ...]  # keys and indexes from the top of the document; a line in `flow`
 Position: TypeAlias = tuple[int, int]  # line and column, from 1
@@ -52,6 +53,7 @@ class Findings:
         self._locate = locate
         self._found: dict[Severity, dict[Defect, None]] = {"error": {}, "warning": {}}
         self._left_out: dict[Severity, int] = {"error": 0, "warning": 0}
+        self._hint_work = MAX_HINT_WORK
         self.damaged: set[Place] = set()  # nodes that lost a malformed key, so that it isn't also missed
 
     def error(self, place: Place, message: str, at: Position | None = None) -> None:
@@ -65,8 +67,11 @@ class Findings:
             self._found[defect.severity][defect] = None
 
     def hint(self, name: str, known: Collection[str]) -> str:
-        if len(known) > MAX_HINT_CHOICES or self.count >= MAX_DEFECTS:
+        if len(known) > self._hint_work or self.count >= MAX_DEFECTS:
             return ""
+        self._hint_work -= len(known)
+        if any(other != name and normalize("NFKC", other) == normalize("NFKC", name) for other in known):
+            return " One that looks the same is made of other Unicode characters. Copy that one here."
         return did_you_mean(name[:200], known)
 
     @property
@@ -102,6 +107,17 @@ def listing(names: Collection[str], most: int = 6) -> str:
     if len(names) > most:
         shown.append(f"{len(names) - most:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def paste_hint(text: str) -> str:
+    """What a web page, a word processor or a chat may have left in text that doesn't parse."""
+    if "```" in text:
+        return " Remove the Markdown fence."
+    if "\u00a0" in text:
+        return " There is a no-break space (U+00A0) here; use a plain one."
+    if any(quote in text for quote in "\u2018\u2019\u201c\u201d"):
+        return " There are curly quotes here; use straight ones."
+    return ""
 
 
 def printable(text: str) -> str:

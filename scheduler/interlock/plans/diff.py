@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from interlock.model.values import Json, canonical, clip
+from interlock.model.values import Json, canonical, clip, digest
+from interlock.plans.compile import compile_plan
 from interlock.plans.defects import printable, quoted
 from interlock.plans.flow import START, parse_after, parse_flow
 from interlock.plans.graph import CompiledPlan
@@ -40,14 +41,18 @@ class Change:
 
 def diff(old: CompiledPlan | Json, new: CompiledPlan | Json) -> list[Change]:
     """Takes compiled plans or documents; a defect in a document raises PlanError."""
-    return list(_graph(_document(old), _document(new), ""))
+    old, new = _document(old), _document(new)
+    changes = list(_graph(_without(old, "pinned"), _without(new, "pinned"), ""))
+    # A new version shows where it is named. The same version with other content would show nowhere else.
+    before, after = old.get("pinned", {}), new.get("pinned", {})
+    for name in sorted(before.keys() & after.keys()):
+        if (one := digest(before[name])) != (other := digest(after[name])):
+            changes.append(Change("changed", "field", "", f"pinned.{name}", one, other, loosens=True))
+    return changes
 
 
 def _document(plan: CompiledPlan | Json) -> Json:
-    from interlock.plans.compile import compile_plan
-
-    document = (plan if isinstance(plan, CompiledPlan) else compile_plan(plan)).document
-    return {key: value for key, value in document.items() if key != "pinned"}  # references name the versions
+    return (plan if isinstance(plan, CompiledPlan) else compile_plan(plan)).document
 
 
 def _graph(old: Json, new: Json, path: str) -> Iterator[Change]:

@@ -30,6 +30,7 @@ MAX_ROUNDS = 10_000
 MAX_TURNS = 10_000
 MAX_TRIES = 100
 KINDS = ("tool", "value", "agent", "planner", "map", "graph", "plan", "approval", "wait")
+AS_TEXT, AS_OBJECT = "<text>", "<object>"  # pydantic puts these in the place of an error in a union
 
 
 def _spec(value: object) -> ToolSpec | None:
@@ -53,6 +54,10 @@ def _name(value: object) -> object:
     return str(value) if type(value) is int else value  # YAML reads `after: [1]` as a number
 
 
+def _whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
 def _condition(value: object) -> object:
     return str(value).lower() if isinstance(value, bool) else value  # and `when: false` as a boolean
 
@@ -68,13 +73,14 @@ def _join(value: object) -> object:
 
 
 def _by_type(value: object) -> str:
-    return "<object>" if isinstance(value, dict | BaseModel) else "<text>"
+    return AS_OBJECT if isinstance(value, dict | BaseModel) else AS_TEXT
 
 
 def _before(convert: Callable[[object], object], accepted: Any) -> BeforeValidator:
     return BeforeValidator(convert, json_schema_input_type=accepted)
 
 
+_WHOLE = BeforeValidator(_whole)  # JSON Schema counts 4.0 as an integer
 _DURATION = {"type": ["string", "number"], "minimum": 0, "pattern": r"^[0-9]+(\.[0-9]+)? ?(ms|s|m|h|d)?$"}
 Duration: TypeAlias = Annotated[float, BeforeValidator(parse_duration), WithJsonSchema(_DURATION)]
 Schema: TypeAlias = Annotated[Any, WithJsonSchema({"type": ["object", "boolean"]})]
@@ -82,7 +88,7 @@ Arguments: TypeAlias = Annotated[Any, WithJsonSchema({"type": ["object", "string
 Word: TypeAlias = Annotated[str, Field(min_length=1, max_length=200)]
 ToolName: TypeAlias = Annotated[Word, BeforeValidator(_tool_name)]
 Condition: TypeAlias = Annotated[str, _before(_condition, str | bool)]
-Count: TypeAlias = Annotated[StrictInt, Field(ge=0)]
+Count: TypeAlias = Annotated[StrictInt, Field(ge=0), _WHOLE]
 
 
 class Part(BaseModel):
@@ -101,7 +107,7 @@ class Budget(Part):
 
 
 class Quorum(Part):
-    quorum: Annotated[StrictInt, Field(ge=1)]
+    quorum: Annotated[StrictInt, Field(ge=1), _WHOLE]
 
 
 class ToolCheck(Part):
@@ -142,10 +148,10 @@ class Agent(Part):
     system: str | None = None
     prompt: str
     tools: list[Annotated[AgentTool, _before(_agent_tool, str | AgentTool)]] = []
-    max_turns: Annotated[StrictInt, Field(ge=1, le=MAX_TURNS)] = 10
-    max_tokens: Annotated[StrictInt, Field(ge=1)] = 100_000
+    max_turns: Annotated[StrictInt, Field(ge=1, le=MAX_TURNS), _WHOLE] = 10
+    max_tokens: Annotated[StrictInt, Field(ge=1), _WHOLE] = 100_000
     """In and out, over all turns."""
-    max_calls: Annotated[StrictInt, Field(ge=1, le=1000)] = 16
+    max_calls: Annotated[StrictInt, Field(ge=1, le=1000), _WHOLE] = 16
     """Tool calls in one turn."""
 
 
@@ -155,9 +161,9 @@ class Planner(Part):
     model: Word = "default"
     prompt: str
     tools: list[ToolName] = []
-    max_nodes: Annotated[StrictInt, Field(ge=1, le=1000)] = 20
-    replans: Annotated[StrictInt, Field(ge=0, le=MAX_TRIES)] = 0
-    max_turns: Annotated[StrictInt, Field(ge=1, le=MAX_TRIES)] = 3
+    max_nodes: Annotated[StrictInt, Field(ge=1, le=1000), _WHOLE] = 20
+    replans: Annotated[StrictInt, Field(ge=0, le=MAX_TRIES), _WHOLE] = 0
+    max_turns: Annotated[StrictInt, Field(ge=1, le=MAX_TRIES), _WHOLE] = 3
     """Replies for each proposal, corrections included."""
 
 
@@ -166,9 +172,9 @@ class Map(Part):
 
     over: Annotated[Any, WithJsonSchema({"type": ["array", "string"]})]
     as_: Word = Field("item", alias="as")
-    max_items: Annotated[StrictInt, Field(ge=1, le=MAX_ITEMS)] | None = None
+    max_items: Annotated[StrictInt, Field(ge=1, le=MAX_ITEMS), _WHOLE] | None = None
     """A longer list escalates. By default 1,000, or the length of a list that is written out."""
-    concurrency: Annotated[StrictInt, Field(ge=1)] | None = None
+    concurrency: Annotated[StrictInt, Field(ge=1), _WHOLE] | None = None
     do: Annotated[Node, BeforeValidator(_node)]
 
 
@@ -182,12 +188,12 @@ class Graph(Part):
 
 
 _Check: TypeAlias = Annotated[
-    Annotated[Condition, Tag("<text>")] | Annotated[ToolCheck, Tag("<object>")], Discriminator(_by_type)
+    Annotated[Condition, Tag(AS_TEXT)] | Annotated[ToolCheck, Tag(AS_OBJECT)], Discriminator(_by_type)
 ]
 Checks: TypeAlias = Annotated[list[_Check], _before(_listed, list[_Check] | _Check)]
 _Edge: TypeAlias = Annotated[str, _before(_name, str | int)]
 Join: TypeAlias = Annotated[
-    Annotated[Literal["all", "any", "first", "partial"], Tag("<text>")] | Annotated[Quorum, Tag("<object>")],
+    Annotated[Literal["all", "any", "first", "partial"], Tag(AS_TEXT)] | Annotated[Quorum, Tag(AS_OBJECT)],
     Discriminator(_by_type),
     BeforeValidator(_join),
 ]
@@ -224,13 +230,13 @@ class Node(Part):
     """The JSON Schema of the node's output."""
     verify: Checks | None = None
     """Checks on the node's output."""
-    repairs: Annotated[StrictInt, Field(ge=0, le=MAX_TRIES)] = 0
+    repairs: Annotated[StrictInt, Field(ge=0, le=MAX_TRIES), _WHOLE] = 0
     """Further tries after a refused output. Not on a write."""
     timeout: Duration | None = None
-    attempts: Annotated[StrictInt, Field(ge=1)] | None = None
+    attempts: Annotated[StrictInt, Field(ge=1), _WHOLE] | None = None
     """Lowers the attempts of the tool's class."""
     budget: Budget | None = None
-    max_rounds: Annotated[StrictInt, Field(ge=1, le=MAX_ROUNDS)] | None = None
+    max_rounds: Annotated[StrictInt, Field(ge=1, le=MAX_ROUNDS), _WHOLE] | None = None
     """Of the cycle that enters here; 3 by default."""
     effect: Effect | None = None
     """Raises the tool's class."""

@@ -33,6 +33,8 @@ def name_fault(name: str) -> str | None:
 
 def parse_after(entry: str, target: str) -> Arrow:
     """`source` or `source?label`. Raises ValueError."""
+    if entry.isidentifier() and entry.isascii() and len(entry) <= MAX_NAME_CHARS:
+        return _checked(Arrow(entry, "", target))
     source, label = _labelled(entry)
     return _checked(Arrow(_named(source), label, target))
 

@@ -7,7 +7,7 @@ edges to END stay in `flow`. What is malformed stays as it was written, for `com
 from __future__ import annotations
 
 from enum import Enum
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -21,10 +21,7 @@ _SETS = ("after", "resources")
 
 def normal_form(part: BaseModel) -> Json:
     form: dict[str, Json] = {}
-    given = part.model_fields_set
-    for name, key, default in _fields(type(part)):
-        if name not in given:
-            continue
+    for name, key, default in _fields(type(part), frozenset(part.model_fields_set)):
         value = getattr(part, name)
         if key in _DATA:
             if key in ("value", "over") or not (value is None or (key == "args" and value == {})):
@@ -39,9 +36,9 @@ def normal_form(part: BaseModel) -> Json:
     return form
 
 
-@cache
-def _fields(model: type[BaseModel]) -> list[tuple[str, str, Any]]:
-    fields = [(name, field.alias or name, field.default) for name, field in model.model_fields.items()]
+@lru_cache(1024)
+def _fields(model: type[BaseModel], given: frozenset[str]) -> list[tuple[str, str, Any]]:
+    fields = [(name, f.alias or name, f.default) for name, f in model.model_fields.items() if name in given]
     return sorted(fields, key=lambda field: field[0] != "plan")
 
 

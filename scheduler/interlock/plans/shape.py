@@ -59,7 +59,7 @@ def read_shape(document: Json, findings: Findings) -> Plan | None:
     except ValidationError as refusal:
         errors = refusal.errors(include_url=False, include_input=False)
     for error in errors:
-        place = tuple(step for step in error["loc"] if step not in ("<text>", "<object>"))
+        place = _untagged(error["loc"])
         findings.error(place, _message(place, error, findings))
         _cut_out(copy, place, findings)
     try:
@@ -100,6 +100,15 @@ def _check_values(document: dict[str, Json], place: Place, findings: Findings) -
                     check_value(value, str(name)[:100])
                 except InvalidInput as error:
                     findings.error(where, str(error))
+
+
+def _untagged(place: Place) -> Place:
+    length = _node_length(place)
+    tag = length + (1 if place[length : length + 1] == ("join",) else 2)
+    in_union = length and place[length : length + 1] in (("join",), ("require",), ("verify",))
+    if in_union and place[tag : tag + 1] in ((models.AS_TEXT,), (models.AS_OBJECT,)):
+        return place[:tag] + place[tag + 1 :]
+    return place
 
 
 def _node_length(place: Place) -> int:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from interlock.model.values import Json
 from interlock.plans.defects import Findings, Place, quoted
 from interlock.plans.expressions import ExpressionError, Template, expression, template
 from interlock.plans.topology import Topology
 
+MAX_STRINGS_SEARCHED = 100  # for the exact place of one defect; past them, it is put at its key
 NULL = template(None)
 EVERYWHERE = frozenset({"input", "nodes", "tasks"})
 ONLY = {
@@ -106,7 +108,7 @@ class Sight:
 
 def place_of(compiled: Template, place: Place, root: str, name: str | None = None) -> Place:
     """The string inside a template that uses this variable, or this name under it."""
-    for where, text in _strings(compiled.source, place):
+    for where, text in islice(_strings(compiled.source, place), MAX_STRINGS_SEARCHED):
         try:
             part = template(text)
         except ExpressionError:

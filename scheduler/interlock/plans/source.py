@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from interlock.model.values import Json
-from interlock.plans.defects import Defect, Findings, Place, PlanError, Position, quoted
+from interlock.plans.defects import Defect, Findings, Place, PlanError, Position, paste_hint, quoted
 
 MAX_SOURCE_BYTES = 32 * 1024 * 1024
 MAX_SOURCE_DEPTH = 128
@@ -217,8 +217,10 @@ def _json_hint(text: str, at: int) -> str:
     found = text[at : at + 1]
     if not found:
         return " It ends too soon." if text.strip() else " It is empty."
-    if found in "'\u2018\u2019\u201c\u201d":
-        return " JSON needs straight double quotes."
+    if pasted := paste_hint(text[at : at + 3]):
+        return pasted
+    if found == "'":
+        return " JSON needs double quotes."
     if found in "]}" and text[:at].rstrip().endswith(","):
         return " Remove the last comma."
     if found in "/#":

@@ -12,7 +12,7 @@ from interlock.plans.graph import CYCLE_SUFFIX, PLAIN, Edge
 
 MAX_CYCLE_DEPTH = 8
 MAX_LABELS = 256  # on the edges from one node
-_ONLY_PLAIN = frozenset({PLAIN})
+ONLY_PLAIN = frozenset({PLAIN})
 
 
 @dataclass(slots=True)
@@ -127,7 +127,7 @@ class Topology:
         if target in children:
             children[target] |= {label}
             return
-        children[target] = frozenset({label}) if label else _ONLY_PLAIN
+        children[target] = frozenset({label}) if label else ONLY_PLAIN
         self._drawn[source, target] = where
         if target != END:
             self._parents[target].append(source)
@@ -194,6 +194,8 @@ class Topology:
                 else:
                     holder, _, unit = self._meet(source, target)
                     holder.edges.append(Edge(source, unit, labels))
+                if holder is self.root and source not in self.around:
+                    continue
                 regions = [self.root, *(self.cycles[name] for name in self.around.get(source, ()))]
                 for region in reversed(regions):
                     if region is holder:

@@ -19,7 +19,7 @@ from interlock.plans.graph import (
     Node,
     ToolCall,
 )
-from interlock.plans.topology import Region, Topology
+from interlock.plans.topology import ONLY_PLAIN, Region, Topology
 
 DEFAULT_ROUNDS = 3
 MAX_NESTED_RACES = 8  # a quorum cancels losers through this many others
@@ -29,7 +29,7 @@ def wire(topology: Topology, nodes: Mapping[str, Node]) -> Graph:
     """Call it once every node's expressions have been admitted, since they add to the order."""
     findings, before = topology.findings, topology.findings.count
     for name, labels in topology.labels.items():
-        nodes[name].labels = frozenset(labels)
+        nodes[name].labels = ONLY_PLAIN if labels.keys() == ONLY_PLAIN else frozenset(labels)
     graph = _region(topology, topology.root, nodes)
     if findings.count == before and any(len(labels) > 1 for labels in topology.labels.values()):
         for node, source in Choices(graph).impossible:

@@ -13,7 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
 from interlock.model.values import Json
-from interlock.plans.defects import Findings, Place, PlanError, Position, quoted
+from interlock.plans.defects import Findings, Place, PlanError, Position, paste_hint, quoted
 
 MAX_YAML_CHARS = 8 * 1024 * 1024  # the parser takes seconds for each megabyte; JSON is far quicker
 MAX_ALIASED_CHARS = 8 * 1024 * 1024  # that all aliases together stand for
@@ -174,10 +174,8 @@ class _Reader:
         line = self.lines[min(index, len(self.lines) - 1)]
         if "\t" in line:
             return " Indent with spaces, not tabs."
-        if "\u00a0" in line:
-            return " This line holds a no-break space (U+00A0); use a plain one."
-        if any(quote in line for quote in "\u2018\u2019\u201c\u201d"):
-            return " This line holds curly quotes; use straight ones."
+        if pasted := paste_hint("".join(self.lines[max(0, index - 1) : index + 1])):
+            return pasted
         return " Put the whole expression in quotes." if "${{" in line or " ? " in line else ""
 
     def stop(self, at: Position, message: str) -> NoReturn:
