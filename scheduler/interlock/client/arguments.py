@@ -1,0 +1,25 @@
+"""The model's argument types, as the routes take them."""
+
+from datetime import datetime
+
+from interlock.model.requests import PlanDocument, PlanText, RunFilter
+from interlock.model.values import Json
+from interlock.plans.source import decode
+
+
+def filter_fields(where: RunFilter) -> dict[str, Json]:
+    return {
+        "state": list(where.states),
+        "plan": where.plan,
+        "queue": where.queue,
+        "status": where.status,
+        "search": where.search,
+        "since": where.since and datetime.isoformat(where.since),
+        "until": where.until and datetime.isoformat(where.until),
+    }
+
+
+def plan_fields(plan: PlanDocument | str | None) -> dict[str, Json]:
+    if isinstance(plan, PlanText):
+        return {"file": {"name": plan.name, "text": decode(plan.data, plan.name)}}
+    return {"plan": plan}
