@@ -1,0 +1,70 @@
+"""Order: no task starts before its join is satisfied. The join is counted afresh from the plan."""
+
+from interlock.core.state import Run, Task
+from interlock.model import events as ev
+from interlock.model.states import Role, TaskState
+from interlock.plans.graph import ELSE, PLAIN, Cycle, Edge, Graph
+from interlock.reports.audit.findings import Record
+
+_STARTS = frozenset(
+    {
+        ev.TaskReady,
+        ev.TaskStarted,
+        ev.AttemptStarted,
+        ev.ApprovalRequested,
+        ev.OutputProduced,
+        ev.TaskSucceeded,
+    }
+)
+
+
+class Order:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def see(self, run: Run, task: Task | None, event: ev.Event) -> None:
+        if type(event) not in _STARTS:
+            return
+        if task is None:
+            self._record.breach("order", "it started outside any scope that was open", event)
+        elif task.state is TaskState.SKIPPED:
+            self._record.breach("order", "it started after it was skipped", event)
+        elif task.role is Role.NODE and not (task.begun or task.produced) and (why := _unmet(task)):
+            self._record.breach("order", f"it started although {why}", event)
+
+
+def _unmet(task: Task) -> str | None:
+    node, scope = task.node, task.parent
+    if not (scope and scope.children and isinstance(graph := scope.node.body, Graph)):
+        return None
+    units = scope.children
+    for name in node.reads:
+        if not units[name].ended:
+            return f"{name}, whose output it reads, had not ended"
+    sources = [(edge, units[graph.unit_of[edge.source]]) for edge in node.edges_in]
+    untaken = [edge.source for edge, unit in sources if not _taken(edge, unit)]
+    taken = len(sources) - len(untaken)
+    if node.join == "quorum":
+        return (
+            f"only {taken} of the {node.quorum} edges that it needs were taken"
+            if taken < node.quorum
+            else None
+        )
+    for edge, unit in sources:
+        if not unit.ended:
+            return f"{edge.source} had not ended"
+    if untaken and (node.join == "all" or (node.join == "any" and not taken)):
+        return f"the edge from {untaken[0]} was not taken"
+    return None
+
+
+def _taken(edge: Edge, source: Task) -> bool:
+    while isinstance(cycle := source.node.body, Cycle) and source.state is TaskState.SUCCEEDED:
+        final = next(reversed((source.children or {}).values()), None)
+        if final is None or not final.children:
+            break
+        source = final.children[cycle.round.unit_of[edge.source]]
+    if source.state is TaskState.SUCCEEDED:
+        otherwise = source.label and source.label not in source.node.labels
+        return not edge.labels.isdisjoint((PLAIN, source.label, ELSE if otherwise else PLAIN))
+    return source.state is TaskState.FAILED and source.label in edge.labels
