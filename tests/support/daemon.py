@@ -118,7 +118,7 @@ def serving(
 ) -> Iterator[Daemon]:
     """It runs in `folder`. `config` is a file, or text for one there; without it, `interlock.toml` is read.
 
-    Tools may import `tests.support`. With `ready=False`, call `wait_ready` later, so that several start at once.
+    Tools may import `tests.support`. To start several at once, pass `ready=False`, then call `wait_ready`.
     """
     stem = f"daemon-{uuid.uuid4().hex[:8]}"
     command = [sys.executable, "-m", "interlock", "serve", "--port=0", f"--name={name or stem}", *arguments]

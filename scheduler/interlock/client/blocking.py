@@ -40,7 +40,7 @@ class _Loop:
     def blocking(self, value: Any) -> Any:
         if inspect.iscoroutine(value):
             return self.blocking(self.wait_for(value))
-        if inspect.isasyncgen(value):
+        if isinstance(value, AsyncGenerator):
             return self._iterate(value)
         if inspect.ismethod(value):
             return functools.wraps(value)(lambda *args, **named: self.blocking(value(*args, **named)))

@@ -36,17 +36,16 @@ class Runs(Group):
         return await self._wire.call(r.RunView, "POST", "/runs", body=body, headers=headers)
 
     async def get(self, run: str, *, wait: float = 0) -> r.RunView:
+        if not wait >= 0:
+            raise InvalidInput("wait must be a number of seconds, from 0.")
         deadline = time.monotonic() + wait
         while True:
-            left = max(0.0, deadline - time.monotonic())
-            held = min(left, POLL)
+            held = min(max(0.0, deadline - time.monotonic()), POLL)
             query = {"wait": f"{held:.3f}"} if held else None
             view = await self._wire.call(r.RunView, "GET", f"/runs/{part(run)}", query=query, held=held)
-            if view.state in RUN_AT_REST or time.monotonic() >= deadline or left <= POLL:
+            if view.state in RUN_AT_REST or time.monotonic() + RECONNECT_AFTER >= deadline:
                 return view
-            if deadline - time.monotonic() > left - held / 2 and view.waiting:
-                return view  # the daemon saw no point in waiting
-            await asyncio.sleep(0 if view.waiting else RECONNECT_AFTER)
+            await asyncio.sleep(RECONNECT_AFTER)  # a daemon that is stopping answers at once
 
     async def list(
         self, where: RunFilter = EVERY_RUN, *, cursor: str | None = None, limit: int = PAGE

@@ -123,7 +123,7 @@ class Wire:
 
 
 async def _session_life(connections: int) -> AsyncGenerator[aiohttp.ClientSession, None]:
-    """A loop closes its generators when they are dropped and when it ends, so no one has to close a client."""
+    """A loop closes its generators when they are dropped and when it ends, so a client needn't be closed."""
     connector = aiohttp.TCPConnector(limit=connections)
     async with aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar()) as session:
         yield session

@@ -1,0 +1,96 @@
+"""The ASGI application: the door, the `/v1` routes, the probes, metrics and the specifications."""
+
+import asyncio
+import contextlib
+import functools
+
+from fastapi import FastAPI, Request, Response
+from prometheus_client.exposition import choose_encoder
+from starlette.exceptions import HTTPException
+from starlette.routing import Route as PlainRoute
+from starlette.types import Receive, Scope, Send
+
+from interlock.api.door import Door
+from interlock.api.holds import Holds
+from interlock.api.identity import Identities
+from interlock.api.openapi import specification
+from interlock.api.pages import Pages
+from interlock.api.problems import EXPECTED, problem, problem_of
+from interlock.api.routes import ENDPOINTS
+from interlock.api.routing import Route, json_reply
+from interlock.config.settings import ServerSettings
+from interlock.daemon.worker import Worker
+from interlock.plans.schema import plan_schema
+from interlock.service import Service
+
+MAX_POLLS = 10_000
+CENSUS_WITHIN = 3.0  # seconds, after which a scrape gets the fleet's last figures
+
+
+class App:
+    def __init__(
+        self, service: Service, worker: Worker, identities: Identities, settings: ServerSettings
+    ) -> None:
+        self._service = service
+        self._worker = worker
+        self._holds = Holds("long polls", MAX_POLLS), Holds("streams", settings.max_streams)
+        self._routes = routes = [Route(endpoint) for endpoint in ENDPOINTS]
+        self._specification = functools.cache(lambda: specification(routes))
+        api = FastAPI(
+            openapi_url=None,  # and so no pages that load from a CDN
+            redirect_slashes=False,
+            # Its spans and logs would quote requests.
+            telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+            exception_handlers=dict.fromkeys((*EXPECTED, Exception), self._refuse),
+        )
+        api.router.routes += [
+            *routes,
+            PlainRoute("/healthz", self._health),
+            PlainRoute("/readyz", self._readiness),
+            PlainRoute("/metrics", self._metrics),
+            PlainRoute("/openapi.json", self._openapi),
+            PlainRoute("/plan.schema.json", self._plan_schema),
+        ]
+        api.state.identities = identities
+        api.state.polls, api.state.streams = self._holds
+        self._door = Door(api, service, identities, settings, Pages())
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._door(scope, receive, send)
+
+    def let_go(self) -> None:
+        """End the long polls and streams, and hold no more."""
+        for holds in self._holds:
+            holds.close()
+
+    async def _health(self, request: Request) -> Response:
+        return json_reply({"status": "ok"})
+
+    async def _readiness(self, request: Request) -> Response:
+        if self._worker.ready:
+            return json_reply({"status": "ready"})
+        return problem(503, "The daemon is stopping, or can't reach its database.")
+
+    async def _metrics(self, request: Request) -> Response:
+        metrics = self._worker.metrics
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(CENSUS_WITHIN):
+                await metrics.refresh(self._service.backend.store)
+        encode, media_type = choose_encoder(request.headers.get("accept", ""))
+        return Response(encode(metrics.registry), headers={"content-type": media_type})
+
+    async def _openapi(self, request: Request) -> Response:
+        return json_reply(self._specification())
+
+    async def _plan_schema(self, request: Request) -> Response:
+        return json_reply(plan_schema())
+
+    async def _refuse(self, request: Request, error: Exception) -> Response:
+        if not isinstance(error, HTTPException) or error.status_code not in (404, 405):
+            return problem_of(error)
+        if error.status_code == 404:
+            return problem(404, "There is no such route. /openapi.json lists them.")
+        path = request.scope["path"]
+        methods = {route.spec.method for route in self._routes if route.path_regex.match(path)}
+        allowed = ", ".join(sorted(methods)) or "GET, HEAD"
+        return problem(405, f"This route doesn't take {request.method}. Use {allowed}.", {"Allow": allowed})
