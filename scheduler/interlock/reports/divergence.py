@@ -1,0 +1,116 @@
+"""Where another version of a plan would first have gone another way. It calls nothing.
+
+Both versions are led through the recorded events, so they meet the same results in the same order, races
+included. Before each decision, the core is asked what each version would do there.
+"""
+
+from dataclasses import dataclass
+
+from interlock.core.apply import apply, new_run
+from interlock.core.state import Run, Task
+from interlock.model import events as ev
+from interlock.model.states import Role, TaskState
+from interlock.model.values import Json
+from interlock.plans.graph import CompiledPlan, Value
+from interlock.reports.history import History
+from interlock.reports.probes import NOTHING_YET, Choice, choice, next_choice
+from interlock.reports.wording import count, name_of, printable, quote
+
+_ABSENT = Choice("have no such task, or not yet")
+
+
+@dataclass(frozen=True, slots=True)
+class _Fork:
+    seq: int
+    task: str
+    recorded: Choice
+    would: Choice
+
+
+def diverge(history: History, plan: CompiledPlan, *, values: bool = True) -> dict[str, Json]:
+    """`{run, diverged, compared, divergence, lines}`. `plan` stands in for the version that the run began with."""
+    run = history.begin()
+    fork = _first_fork(history, run, new_run(plan, history.started))
+    lines = [
+        f"Run {run.id} of {run.started.plan}@{run.started.version}, against {plan.name} ({plan.digest[:19]})."
+    ]
+    found = None
+    if fork:
+        sides = {"recorded": fork.recorded, "would": fork.would}
+        found = {"seq": fork.seq, "task": fork.task} | {
+            side: {"action": made.action, "value": made.value if values else None}
+            for side, made in sides.items()
+        }
+        lines += [
+            f"It first goes another way at event {fork.seq}, in {name_of(fork.task)}.",
+            f"  The recorded version would {_told(fork.recorded, values)}",
+            f"  This version would {_told(fork.would, values)}",
+        ]
+    else:
+        lines.append(f"It goes the same way through {count(run.seq, 'event')}.")
+        if run.seq < history.events[-1].seq:
+            lines.append("The run was replanned there, so the rest is not compared.")
+        elif not run.end:
+            lines.append("The run has not ended, so there is no more to compare.")
+    return {
+        "run": run.id,
+        "digest": plan.digest,
+        "diverged": fork is not None,
+        "compared": run.seq,
+        "divergence": found,
+        "lines": [printable(line) for line in lines],
+    }
+
+
+def _told(made: Choice, values: bool) -> str:
+    return f"{made.action}: {quote(made.value)}" if values and made.value is not None else made.action
+
+
+def _first_fork(history: History, run: Run, other: Run) -> _Fork | None:
+    if other.plan.input and (fault := other.plan.input.violation(run.started.input)):
+        return _Fork(1, ev.ROOT, Choice("accept the input"), Choice("refuse the input", fault))
+    for event in history.walk(run):
+        if fork := _additions(run, other, event):
+            return fork
+        path = event.parent if type(event) is ev.TaskSpawned else event.task
+        if (task := run.tasks.get(path)) is None:
+            continue  # the walk refuses it
+        recorded = choice(run, task, event)
+        if (twin := other.tasks.get(path)) is None:
+            if _is_idle(task, event):
+                continue
+            return _Fork(event.seq, path, recorded or NOTHING_YET, _ABSENT)
+        if recorded != (would := choice(other, twin, event)):
+            return _Fork(event.seq, path, recorded or NOTHING_YET, would or NOTHING_YET)
+        if type(event) is ev.CheckEvaluated and event.kind == "contract":
+            continue  # evidence for the old contract would stand in for the new one's
+        try:
+            apply(other, event)
+        except Exception:  # the other version's state machine has no place for it
+            return _Fork(event.seq, path, Choice(f"record {ev.type_of(event)}"), Choice("not get there"))
+    return None if run.end else _additions(run, other, history.events[-1])
+
+
+def _is_idle(task: Task, event: ev.Event) -> bool:
+    """Dropping a node that called nothing changes nothing, unless what read it shows a change."""
+    return isinstance(task.node.body, Value) or isinstance(event, ev.TaskSkipped | ev.TaskCancelled)
+
+
+def _additions(run: Run, other: Run, event: ev.Event) -> _Fork | None:
+    """Nodes that only the other version has. Those that call nothing are carried out."""
+    while other.agenda:
+        task = other.agenda.popleft()
+        if task.path in run.tasks or task.role is not Role.NODE or task.state is not TaskState.PENDING:
+            continue
+        if task.parent and task.parent.path not in run.tasks:
+            continue  # in an item that the recorded run has not reached
+        would = next_choice(other, task, event.at)
+        if would.events and isinstance(
+            would.events[-1], ev.TaskSkipped | ev.TaskCancelled | ev.TaskSucceeded
+        ):
+            for made in would.events:
+                made.seq, made.at = other.seq, event.at
+                apply(other, made)
+        elif would != NOTHING_YET:
+            return _Fork(event.seq, task.path, Choice("have no such task"), would)
+    return None

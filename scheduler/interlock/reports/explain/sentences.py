@@ -1,0 +1,207 @@
+"""One event as a sentence. Every value passes through `Teller._value` or `Teller._why`, which can hide it."""
+
+from interlock.core.state import Run, Task
+from interlock.model import events as ev
+from interlock.model.durations import format_duration
+from interlock.model.effects import Effect
+from interlock.model.states import Gate, Role
+from interlock.model.values import Json, clip
+from interlock.plans.graph import ELSE, PLAIN, Agent, Map, Planner, SubPlan, Wait
+from interlock.reports.wording import MAX_QUOTE, cost, count, moment, name_of, quote
+
+NOTABLE_WAIT = 0.1  # seconds; a shorter wait for a lock or a slot is not told
+
+_WAITS = {
+    Gate.EFFECTS_PAUSED: "waited, as an operator had paused calls of its class",
+    Gate.BUDGET: "waited, as calls in flight had reserved what was left of a budget",
+    Gate.FROZEN: "waited for a resource that an unknown outcome had frozen",
+    Gate.LAST_CALL: "waited, as its last attempt could still be at work",
+    Gate.SIGNAL: "waited for a signal",
+    Gate.RESOLUTION: "waited for a person to say what had happened",
+}
+
+
+class Teller:
+    def __init__(self, values: bool) -> None:
+        self._values = values
+
+    def tell(self, run: Run, task: Task, event: ev.Event) -> str | None:
+        """None for an event that says nothing new to a reader."""
+        for tell in (
+            self._of_a_call,
+            self._of_a_result,
+            self._of_a_gate,
+            self._of_a_beginning,
+            self._of_the_run,
+        ):
+            if text := tell(run, task, event):
+                return text
+        return None
+
+    def _value(self, lead: str, value: Json) -> str:
+        return f"{lead}{quote(value)}" if self._values and value not in (None, {}, ()) else ""
+
+    def _why(self, reason: str) -> str:
+        return f": {clip(reason, 2 * MAX_QUOTE)}" if self._values and reason else ""
+
+    def _of_the_run(self, run: Run, task: Task, event: ev.Event) -> str | None:
+        match event:
+            case ev.RunClaimed(crashed=True):
+                return f"{event.worker} took the run over from a worker that had died"
+            case ev.RunClaimed() if not run.incarnation:
+                return f"{event.worker} took the run"
+            case ev.RunPaused():
+                return f"{event.by} paused the run{self._why(event.reason)}"
+            case ev.RunResumed():
+                return f"{event.by} resumed the run"
+            case ev.CancelRequested():
+                return f"{event.by} cancelled the run{self._why(event.reason)}"
+            case ev.SignalReceived():
+                return f'{event.by} sent the signal "{event.name}"{self._value(" with ", event.value)}'
+            case ev.OrderDecided() if event.refused:
+                return f"an order was refused{self._why(event.refused)}"
+            case ev.PlanEnded() if event.undo:
+                return f"the plan stopped, with {count(len(event.undo), 'write')} to compensate"
+        return None
+
+    def _of_a_beginning(self, run: Run, task: Task, event: ev.Event) -> str | None:
+        body = task.node.body
+        match event:
+            case ev.TaskStarted() if isinstance(body, Map):
+                return f"began, over {count(len(event.value), 'item')}"
+            case ev.TaskStarted() if isinstance(body, SubPlan):
+                return f"began the plan {body.reference}{self._value(' with ', event.value)}"
+            case ev.TaskStarted() if isinstance(body, Agent | Planner):
+                return f"began, with the model {body.model}"
+            case ev.RoundStarted():
+                return f"began round {event.round}"
+            case ev.TaskSkipped():
+                return f"skipped{self._why(event.reason)}"
+        return None
+
+    def _of_a_gate(self, run: Run, task: Task, event: ev.Event) -> str | None:
+        waited = format_duration(event.at - task.since)
+        match event:
+            case ev.TaskWaiting(on=Gate.TIMER) if event.until:
+                return f"waited until {moment(event.until)}"
+            case ev.TaskWaiting():
+                text = _WAITS.get(event.on)
+                return f"{text}{self._why(event.reason)}" if text and event.on is Gate.FROZEN else text
+            case ev.CheckEvaluated():
+                return self._check(event)
+            case ev.ApprovalRequested():
+                what = f"{event.tool}{self._value(' ', event.args)}" if event.tool else "a subject"
+                roles = f" from the role {' and '.join(event.roles)}" if event.roles else ""
+                subject = self._value(", about ", event.subject)
+                return f"asked for approval{roles} of {what}{subject} ({event.digest[:19]})"
+            case ev.ApprovalDecided(request=""):
+                return f"approved by the standing {event.by} ({event.digest[:19]})"
+            case ev.ApprovalDecided(verdict="approved" | "rejected"):
+                when = f"at {moment(event.at)}, after {waited} ({event.digest[:19]})"
+                return f"{event.verdict} by {event.by} {when}{self._why(event.reason)}"
+            case ev.ApprovalDecided():
+                return (
+                    f"its request for approval {'expired' if event.verdict == 'expired' else 'was withdrawn'}"
+                )
+            case ev.LockGranted() if task.ticket and event.at - task.since >= NOTABLE_WAIT:
+                if len(task.ticket.slots) + 1 == len(task.ticket.resources):
+                    return f"got its locks{self._value(' ', task.ticket.resources)} after {waited}"
+            case ev.SignalTaken() if event.reason:
+                return f'refused the signal "{event.name}"{self._why(event.reason)}'
+        return None
+
+    def _check(self, event: ev.CheckEvaluated) -> str:
+        what = {
+            "guard": f'the guard "{event.check}"',
+            "contract": "its contract",
+        }.get(event.kind, f"{event.kind} ({clip(event.check, MAX_QUOTE)})")
+        verdict = "passed" if event.passed else "denied it" if event.kind == "guard" else "failed"
+        evidence = self._value(", with the evidence ", event.evidence)
+        return f"{what} {verdict}{self._why(event.reason)}{evidence}"
+
+    def _of_a_call(self, run: Run, task: Task, event: ev.Event) -> str | None:
+        match event:
+            case ev.AttemptStarted():
+                return self._intent(task, event)
+            case ev.AttemptFailed():
+                return f"attempt {event.attempt} ended as {event.ending}{self._why(event.error)}"
+            case ev.RetriesSpent(budget="allowance"):
+                return "its retry was delayed, as the tool's allowance was empty"
+            case ev.OutcomeUnknown():
+                return f"attempt {event.attempt} may or may not have applied ({event.ending}){self._why(event.error)}"
+            case ev.ReconcilerAsked():
+                told = "could not tell yet" if event.until else "gave up"
+                return f"the reconciler {told}{self._why(event.reason)}"
+            case ev.OutcomeSettled():
+                by = {"reconciler": "the reconciler", "late result": "a late result"}.get(event.by, event.by)
+                found = "applied" if event.applied else "did not apply"
+                return f"{by} said that attempt {event.attempt} {found}{self._why(event.reason)}"
+            case ev.OutcomeContradicted():
+                return (
+                    f"{event.by} contradicted how attempt {event.attempt} was settled, so the run was blocked"
+                )
+        return None
+
+    def _intent(self, task: Task, event: ev.AttemptStarted) -> str | None:
+        queued = event.at - task.since
+        notes = [
+            *([str(event.effect)] if event.effect is not Effect.READ_ONLY else []),
+            *([f"attempt {event.attempt}"] if event.attempt > 1 else []),
+            *([f"fencing token {event.token}"] if event.token else []),
+            *([f"after {format_duration(queued)} waiting for a slot"] if queued >= NOTABLE_WAIT else []),
+        ]
+        note = f" ({', '.join(notes)})" if notes else ""
+        if task.role is Role.MODEL:
+            return f"asked {task.tool}{note}" if note else None
+        verb = "called the compensator of" if task.role is Role.COMPENSATION else "called"
+        return f"{verb} {task.tool}{self._value(' ', task.args)}{note}"
+
+    def _of_a_result(self, run: Run, task: Task, event: ev.Event) -> str | None:
+        match event:
+            case ev.OutputProduced():
+                lead = f"{event.by} supplied its output" if event.by else "gave an output"
+                return f"{lead}{self._value(' ', event.output)}{_spent(event)}"
+            case ev.RepairRequested():
+                return f"repair {task.repairs + 1} of {task.node.repairs} was asked for"
+            case ev.Routed():
+                why = f", as `{event.route}` gave for {quote(task.output)}" if self._values else ""
+                chooser = "code" if event.by == "code" else f"code, on the answer of {event.by}"
+                return f'routed to "{event.label}" by {chooser}{why}; {_edges(task, event.label, event.open)}'
+            case ev.TaskSucceeded():
+                return self._success(task, event)
+            case ev.TaskFailed():
+                edges = f"; {_edges(task, event.label, True)}" if event.label in task.node.labels else ""
+                return f"failed ({event.label}){self._why(event.reason)}{edges}"
+            case ev.TaskBlocked():
+                spent = f", by the budget of {name_of(event.budget)}" if event.budget is not None else ""
+                return f"blocked ({event.label}){spent}{self._why(event.reason)}"
+            case ev.TaskCancelled():
+                return f"cancelled{self._why(event.reason)}"
+            case ev.TaskRetried():
+                return f"{event.by} let it go on"
+            case ev.TaskCompensated():
+                return "compensated"
+        return None
+
+    def _success(self, task: Task, event: ev.TaskSucceeded) -> str | None:
+        if task.role in (Role.ROUND, Role.PLAN):
+            return None
+        if task.role is Role.MODEL and isinstance(reply := event.output, dict):
+            calls = reply.get("calls") or ()
+            said = f"asked for {count(len(calls), 'call')}" if calls else "answered"
+            return f"{task.tool} {said}{self._value(' ', reply.get('text') or None)}{_spent(event)}"
+        if task.produced or (isinstance(task.node.body, Wait) and event.output is None):
+            return "succeeded"
+        return f"succeeded{self._value(' with ', event.output)}{_spent(event)}"
+
+
+def _spent(event: ev.TaskSucceeded | ev.OutputProduced) -> str:
+    return f" ({cost(event.usage)})" if event.usage else ""
+
+
+def _edges(task: Task, label: str, is_open: bool) -> str:
+    if not is_open:
+        return "no edge is drawn for that"
+    wanted = {label if label in task.node.labels else ELSE, *([PLAIN] if task.produced else [])}
+    targets = [edge.target for edge in task.node.edges_out if edge.labels & wanted]
+    return f"on to {clip(', '.join(targets), MAX_QUOTE)}" if targets else "an edge is drawn for that"

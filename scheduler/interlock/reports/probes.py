@@ -1,0 +1,205 @@
+"""Asks the core what a task would do next, and changes nothing.
+
+A history does not hold the operator's tools and rules, so a probe has none: only the plan's part of a
+decision shows. That is fair, since both versions are probed alike.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from interlock.core import endings
+from interlock.core.bindings import compute
+from interlock.core.decide import _advance
+from interlock.core.rules import Rules, StandingApproval
+from interlock.core.state import Run, Task
+from interlock.core.step import Setting, Step
+from interlock.model import events as ev
+from interlock.model.effects import Effect
+from interlock.model.errors import InterlockError
+from interlock.model.specs import ToolSpec
+from interlock.model.states import Role, TaskState
+from interlock.model.usage import FREE, Limit
+from interlock.model.values import Json
+from interlock.plans.graph import Agent, Planner, ToolCall, Wait
+
+_DECISIONS = frozenset(
+    {
+        *(
+            ev.TaskStarted,
+            ev.TaskReady,
+            ev.TaskSpawned,
+            ev.RoundStarted,
+            ev.ApprovalRequested,
+            ev.SignalTaken,
+        ),
+        *(ev.AttemptStarted, ev.TaskSucceeded, ev.OutputProduced, ev.RepairRequested, ev.TaskStopping),
+        *(ev.TaskFailed, ev.TaskBlocked, ev.TaskSkipped, ev.PlanEnded),
+    }
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    action: str  # follows "would"; holds no value
+    value: Json = None
+    events: tuple[ev.Event, ...] = field(default=(), compare=False)
+
+
+NOTHING_YET = Choice("not act on it yet")
+_GOES_ON = Choice("make the call")
+
+
+def choice(run: Run, task: Task, event: ev.Event) -> Choice | None:
+    """What the run's plan decides where this event was recorded. None if the plan has no say in it."""
+    if type(event) is ev.RetryScheduled or (type(event) is ev.RetriesSpent and event.budget == "attempts"):
+        spent = task.node.attempts is not None and task.tries >= task.node.attempts
+        return Choice("give up, with its attempts spent" if spent else "allow another attempt")
+    if type(event) not in _DECISIONS or task.stop or task.ended or task.state is TaskState.UNKNOWN:
+        return None
+    if type(event) is ev.TaskStopping and not event.label:
+        return None  # it lost a race, or its check is not needed; the join is asked in its turn
+    if task.role not in (Role.NODE, Role.ITEM, Role.PLAN, Role.ROUND) and not task.begun:
+        return _arguments_of_check(run, task) if task.role is Role.CHECK else None
+    if isinstance(event, ev.TaskSucceeded | ev.OutputProduced) and _came_from_outside(task, event):
+        return _judge(run, task, event.output, event.at)
+    if type(event) is ev.AttemptStarted:
+        made = next_choice(run, task, event.at, _cost(task, event))
+        return _GOES_ON if made == NOTHING_YET else made
+    if isinstance(event, ev.TaskFailed | ev.TaskBlocked) and event.budget is not None:
+        scope = run.tasks.get(event.budget, task)
+        turns = scope.node.body.max_turns if isinstance(scope.node.body, Agent) else None
+        return Choice(f"meet the limits {_limits(scope, turns)}, and {_failure(run, task, event).action}")
+    if type(event) is ev.TaskFailed and task.begun and type(task.node.body) is ToolCall and not task.produced:
+        return _failure(run, task, event)
+    return next_choice(run, task, event.at)
+
+
+def next_choice(run: Run, task: Task, now: float, cost: Limit = FREE) -> Choice:
+    probe = _Probe(run, task, now, cost)
+    with suppress(_Decided):
+        _advance(probe, task)
+    if probe.made and type(last := probe.made[-1]) is ev.OutputProduced:
+        return _judge(run, task, last.output, now)
+    return _described(probe.made)
+
+
+def _came_from_outside(task: Task, event: ev.TaskSucceeded | ev.OutputProduced) -> bool:
+    if type(event) is ev.OutputProduced and event.by:
+        return True
+    return task.begun and not task.produced and isinstance(task.node.body, ToolCall | Wait | Planner)
+
+
+def _judge(run: Run, task: Task, output: Json, now: float) -> Choice:
+    """What the task's contract, verifiers and route make of an output."""
+    before = task.produced, task.output, task.applied
+    task.produced, task.output = True, output
+    task.applied |= task.is_write and task.intent is not None
+    try:
+        return next_choice(run, task, now)
+    finally:
+        task.produced, task.output, task.applied = before
+
+
+def _failure(run: Run, task: Task, event: ev.TaskFailed | ev.TaskBlocked) -> Choice:
+    probe = _Probe(run, task, event.at, FREE)
+    with suppress(_Decided):
+        endings.fail(probe, task, event.label, "")
+    return _described(probe.made)
+
+
+def _limits(scope: Task, turns: int | None) -> str:
+    limit = scope.limit or Limit()
+    named = {"turns": limit.turns, "tokens": limit.tokens, "usd": limit.usd}
+    named |= {"seconds": scope.node.time_budget, "max_turns": turns}
+    return "(" + ", ".join(f"{name} {most:g}" for name, most in named.items() if most is not None) + ")"
+
+
+def _cost(task: Task, intent: ev.AttemptStarted) -> Limit:
+    """The least that the call needs. A model's reservation shrinks to fit its budget."""
+    if task.role is Role.MODEL and task.args:
+        return Limit(1, task.args["input_tokens"], 0.0)
+    return Limit(intent.reserved.turns, intent.reserved.tokens, intent.reserved.usd)
+
+
+def _arguments_of_check(run: Run, aide: Task) -> Choice | None:
+    task, body = aide.parent, aide.node.body
+    if task is None or not isinstance(body, ToolCall):
+        return None
+    checks = task.node.verify if task.produced else task.node.require
+    calls = [check.call for check in checks if check.call and check.call.tool == body.tool]
+    try:
+        return Choice(f"call {body.tool}", [compute(run, task, call.args, "args") for call in calls])
+    except InterlockError as error:
+        return Choice("fail (error)", str(error))
+
+
+class _Decided(Exception):
+    """The probe has its answer."""
+
+
+class _Tools(dict[str, ToolSpec]):
+    def __init__(self, cost: Limit) -> None:
+        self._cost = cost
+
+    def __missing__(self, name: str) -> ToolSpec:
+        return ToolSpec(name, Effect.READ_ONLY, max_cost=self._cost)
+
+
+class _Probe(Step):
+    """Keeps the first decision about one task, and applies nothing."""
+
+    __slots__ = ("made", "task")
+
+    def __init__(self, run: Run, task: Task, now: float, cost: Limit) -> None:
+        rules = Rules(_Tools(cost), standing_approvals=(StandingApproval("any", "*"),))
+        super().__init__(run, now, Setting(rules, able=True))
+        self.task = task
+        self.made: list[ev.Event] = []
+
+    def emit(self, event: ev.Event) -> None:
+        about = event.parent if type(event) is ev.TaskSpawned else event.task
+        if about == self.task.path and (type(event) in _DECISIONS or type(event) is ev.Routed):
+            self.made.append(event)
+            if type(event) is not ev.Routed:
+                raise _Decided
+
+
+def _described(made: list[ev.Event]) -> Choice:
+    if not made:
+        return NOTHING_YET
+    action, value = _action(made[-1])
+    if type(routed := made[0]) is ev.Routed:
+        action = f'route to "{routed.label}" and {action}'
+    return Choice(action, value, tuple(made))
+
+
+def _action(event: ev.Event) -> tuple[str, Json]:
+    match event:
+        case ev.TaskReady():
+            raised = f" as {event.effect}" if event.effect is not Effect.READ_ONLY else ""
+            about = (
+                {"args": event.args, "subject": event.subject} if event.subject is not None else event.args
+            )
+            return f"call {event.tool}{raised}", about
+        case ev.TaskStarted():
+            return "begin", event.value
+        case ev.TaskSpawned():
+            return f"call {event.tool} as its {event.name}", None
+        case ev.RoundStarted():
+            return f"begin round {event.round}", None
+        case ev.ApprovalRequested():
+            roles = f" from the role {' and '.join(event.roles)}" if event.roles else ""
+            return f"ask for approval{roles}", event.subject
+        case ev.SignalTaken():
+            return f'{"refuse" if event.reason else "take"} the signal "{event.name}"', None
+        case ev.RepairRequested():
+            return "ask for a repair", None
+        case ev.TaskSkipped():
+            return "skip it", None
+        case ev.TaskBlocked():
+            return f"block ({event.label})", None
+        case ev.TaskFailed() | ev.TaskStopping() | ev.PlanEnded() if event.label:
+            return f"fail ({event.label})", None
+        case ev.TaskSucceeded() | ev.PlanEnded():
+            return "succeed", event.output
+    return f"record {ev.type_of(event)}", None
