@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 
 import anyio
 
@@ -35,6 +36,7 @@ class Incarnation:
         self._caps = {name: plan.max_running for name, plan in means.config.plans.items() if plan.max_running}
         self._stopping = self._told_to_drain = self.over = False
         self._unsure = False  # a claim's reply was lost, so it may own runs that it has not loaded
+        self._doubted_at, self._doubt_for = 0.0, math.inf
         self._wants_room = self._claiming = False
         self._starting: set[str] = set()
         self._idler_peers = 0
@@ -79,7 +81,7 @@ class Incarnation:
         try:
             created = await self._means.store.create_run(row)
         except BaseException:
-            self._unsure = True
+            self._doubt()
             raise
         finally:
             self._starting.discard(row.id)
@@ -112,7 +114,7 @@ class Incarnation:
             for row in claimed:
                 await self._load(row)
         except rows.Unavailable:
-            self._unsure = True
+            self._doubt()
             raise
         finally:
             self._claiming = False
@@ -120,6 +122,10 @@ class Incarnation:
         custody.driver.dispatch()
         self._committed()
         return len(claimed)
+
+    def _doubt(self) -> None:
+        self._unsure = True
+        self._doubted_at, self._doubt_for = self._means.clock.monotonic(), self._means.config.worker.poll
 
     async def _load(self, row: rows.Claimed) -> None:
         history = row.history
@@ -147,6 +153,9 @@ class Incarnation:
         self._wants_room = not room
         if self._only and self._only in self.custody.runs:
             return False
+        # A request that was given up can still arrive at any time, so it asks again, ever more rarely.
+        if (since := self._means.clock.monotonic() - self._doubted_at) > self._doubt_for:
+            self._unsure, self._doubt_for = True, 2 * since
         if self._unsure:
             return await self.claim(room or 1) > 0
         return room > 0 and await self.claim(room) == room and not self._only
