@@ -18,7 +18,8 @@ def ended(step: Step, task: Task, outcome: Outcome, lingering: bool = False) -> 
     intent, ending = task.intent, outcome.ending
     assert intent is not None
     usage = _spent(task, intent.reserved, outcome)
-    if ending is Ending.RETURNED:
+    # Nothing reads a compensator's result, so one that can't be stored does no harm.
+    if ending is Ending.RETURNED or (ending is Ending.UNUSABLE and task.role is Role.COMPENSATION):
         results.deliver(step, task, outcome.output, usage)
         return
     policy = POLICIES[class_today(step, task)]
