@@ -1,0 +1,33 @@
+"""The store in memory, telling a listener of each run's events at the moment that they commit."""
+
+from collections.abc import Callable, Sequence
+
+from interlock.model.events import Event
+from interlock.model.history import decode_events
+from interlock_storage import rows
+from interlock_storage.memory import MemoryStore
+
+
+class WatchedStore(MemoryStore):
+    def __init__(self, now: Callable[[], float], committed: Callable[[str, list[Event]], None]) -> None:
+        super().__init__(now)
+        self._committed = committed
+        self._told: dict[str, int] = {}  # the last seq, by run
+
+    async def create_run(self, run: rows.NewRun) -> rows.Created:
+        created = await super().create_run(run)
+        await self._tell(created.id)
+        return created
+
+    async def commit(self, incarnation: int, number: int, writes: Sequence[rows.RunWrite]) -> rows.Receipt:
+        receipt = await super().commit(incarnation, number, writes)
+        for write in writes:
+            if write.chunk:
+                await self._tell(write.run)
+        return receipt
+
+    async def _tell(self, run: str) -> None:
+        history = await self.history(run, self._told.get(run, 0))
+        if events := [e for chunk in history.chunks for e in decode_events(chunk.body, history.blobs)]:
+            self._told[run] = events[-1].seq
+            self._committed(run, events)

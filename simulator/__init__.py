@@ -1,0 +1,1 @@
+"""A seeded simulation of real workers, a database in memory and an outside world. See docs/simulation.md."""

@@ -1,0 +1,179 @@
+"""The checks: on each event as it commits, on each call as it begins, and on the ledger at the end."""
+
+from __future__ import annotations
+
+import functools
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from interlock.core.apply import BrokenHistory, catch_up, new_run
+from interlock.core.state import Run
+from interlock.core.undo import writes
+from interlock.model import events as ev
+from interlock.model.calls import Call
+from interlock.model.effects import POLICIES, Effect
+from interlock.model.states import RunState
+from interlock.model.usage import FREE
+from interlock.model.values import canonical
+from interlock.reports.audit import Auditor, Breach
+from simulator.catalogue import FORBIDDEN, MAX_SENDS, SMALL, SPECS, rules
+from simulator.link import MAX_DELAY, at_once
+from simulator.world import Entry
+
+if TYPE_CHECKING:
+    from simulator.trial import Trial
+
+# The field that tells one such event from another, in the count of states reached.
+_TELLING = {
+    ev.RunEnded: "state",
+    ev.RunClaimed: "crashed",
+    ev.TaskWaiting: "on",
+    ev.TaskSpawned: "role",
+    ev.ApprovalDecided: "verdict",
+    ev.AttemptFailed: "ending",
+    ev.OutcomeUnknown: "ending",
+    ev.OutcomeSettled: "by",
+    ev.TaskFailed: "label",
+    ev.TaskBlocked: "label",
+    ev.LocksRequested: "watch",
+}
+
+
+class Judge:
+    def __init__(self, trial: Trial) -> None:
+        self.runs: dict[str, Run] = {}  # as their committed events give them
+        self.last_commit = 0.0
+        self._trial = trial
+        self._auditor = Auditor(rules=rules(), tolerance=MAX_DELAY if trial.weather.slow else 0.05)
+        self._intents: dict[tuple[str, str, int], tuple[ev.AttemptStarted, int]] = {}
+        self._called: set[tuple[str, str, int]] = set()
+        self._orders: set[str] = set()
+        self._signals: Counter[str] = Counter()
+
+    def committed(self, run_id: str, events: list[ev.Event]) -> None:
+        trial = self._trial
+        self.last_commit = trial.timeline.now
+        if isinstance(started := events[0], ev.RunStarted):
+            trial.note(run_id, started)
+            self.runs[run_id] = new_run(trial.compiled[started.digest], started)
+            self._auditor.begin(trial.compiled[started.digest], started)
+            return
+        run = self.runs[run_id]
+        for event in events:
+            trial.note(run_id, event)
+            try:
+                catch_up(run, (event,))
+            except BrokenHistory as error:
+                trial.fail("replay", f"{run_id}: {error}")
+                return
+            telling = _TELLING.get(kind := type(event))
+            trial.reach(_state(kind, getattr(event, telling) if telling else None))
+            self._check(run, event)
+            trial.people.notice(run, event)
+        self._auditor.feed(run_id, events)
+        self._report(self._auditor.findings.breaches)
+
+    def compare(self, live: Run, events: list[ev.Event]) -> None:
+        """A worker's own state of an ended run must be the one that its history gives."""
+        if live.end and live.seq == events[-1].seq and _outline(live) != _outline(self.runs[live.id]):
+            self._trial.fail("replay", f"{live.id}: its history gives another state than its worker had")
+
+    def call_begins(self, call: Call, incarnation: int) -> float:
+        """Gives the deadline that is on disk for it."""
+        trial, spec, attempt = self._trial, SPECS[call.tool], (call.run, call.task, call.attempt)
+        if spec.effect is Effect.READ_ONLY and not (spec.resources or spec.model) and spec.max_cost is FREE:
+            return 0.0
+        intent, owner = self._intents.get(attempt, (None, 0))
+        if intent is None or owner > incarnation:
+            trial.fail("call before intent", f"{attempt} began with no intent of this worker's on disk")
+            return trial.timeline.date()
+        if attempt in self._called:
+            trial.fail("call before intent", f"{attempt} began twice on one intent")
+        self._called.add(attempt)
+        if call.mode == "call":
+            self._check_authority(call, intent)
+        return intent.deadline
+
+    def conclude(self) -> None:
+        trial = self._trial
+        self._report(self._auditor.breaches())
+        if tickets := at_once(trial.store.list_locks(1)):
+            trial.fail("ticket left", str(tickets[0]))
+        for run in self.runs.values():
+            summary = at_once(trial.store.get_run(run.id)).summary
+            if (summary.state, summary.version, summary.turns) != (run.state, run.version, run.usage.turns):
+                trial.fail("replay", f"{run.id}: its history does not give its summary, {summary}")
+            if run.id not in trial.people.misled:
+                self._check_ledger(run, [entry for entry in trial.world.ledger if entry.call.run == run.id])
+
+    def _report(self, breaches: list[Breach]) -> None:
+        for breach in breaches[:1]:
+            self._trial.fail(f"audit: {breach.guarantee}", str(breach))
+
+    def _check(self, run: Run, event: ev.Event) -> None:
+        fail = self._trial.fail
+        if isinstance(event, ev.AttemptStarted):
+            self._intents[run.id, event.task, event.attempt] = event, run.incarnation
+            if (run.cancel or run.held) and not event.task.endswith("/compensate"):
+                fail("order ignored", f"{run.id} {event.task} started in a cancelled or paused run")
+        elif isinstance(event, ev.OrderDecided):
+            if event.order in self._orders:
+                fail("mail twice", f"{run.id} carried out {event.order} again")
+            self._orders.add(event.order)
+        elif isinstance(event, ev.SignalReceived):
+            self._signals[run.id] += 1
+            if self._signals[run.id] > self._trial.people.signals[run.id]:
+                fail("mail twice", f"{run.id} received more signals than were sent")
+        elif isinstance(event, ev.OutcomeContradicted) and run.id not in self._trial.people.misled:
+            fail("misreported write", f"{run.id} {event.task} was settled wrongly, with nobody lying")
+        elif isinstance(event, ev.RunEnded) and run.tickets:
+            fail("ticket left", f"{run.id} ended holding a ticket")
+
+    def _check_authority(self, call: Call, intent: ev.AttemptStarted) -> None:
+        trial, name = self._trial, f"{call.run} {call.task}"
+        if call.tool in ("pay", "reserve") and call.args["n"] == FORBIDDEN:
+            trial.fail("unguarded", f"{name} began, though its guard denies {call.args}")
+        if SPECS[call.tool].effect is not Effect.DESTRUCTIVE or (
+            call.tool == "pay" and call.args["n"] <= SMALL
+        ):
+            return
+        until = trial.people.approved.get((call.run, call.task, canonical(call.args)))
+        if until is None:
+            trial.fail("unapproved", f"{name} began, and nobody approved {call.args}")
+        # A worker knows the database's time only to within a reply's delay. A freeze can follow its last look.
+        elif intent.at >= until or (trial.timeline.date() > until + MAX_DELAY and not trial.faults["freeze"]):
+            if intent.at >= until or not trial.faults["long freeze"]:
+                trial.fail("unapproved", f"{name} began after its approval expired")
+
+    def _check_ledger(self, run: Run, entries: list[Entry]) -> None:
+        fail, told = self._trial.fail, writes(run)
+        for entry in entries:
+            path, repeatable = entry.call.task, POLICIES[SPECS[entry.call.tool].effect].safe_to_repeat
+            if path not in told["applied"] and not (repeatable and path in told["unconfirmed"]):
+                fail("misreported write", f"{run.id} {path} happened, and the run does not say so")
+        if unmade := set(told["applied"]) - {entry.call.task for entry in entries}:
+            fail(
+                "misreported write",
+                f"{run.id} says that {sorted(unmade)} applied, and the ledger has nothing",
+            )
+        if sorted(told["compensated"]) != sorted(entry.call.task for entry in entries if entry.undone_by):
+            fail("compensation", f"{run.id} says that it undid {told['compensated']}, and the ledger differs")
+        if sum(entry.call.tool == "send" for entry in entries) > MAX_SENDS:
+            fail("unguarded", f"{run.id} sent more than its guard's total")
+        effects = {SPECS[entry.call.tool].effect for entry in entries if not entry.undone_by}
+        pinned = Effect.DESTRUCTIVE in effects and not (run.cancel and run.cancel.compensate_all)
+        if run.state is not RunState.SUCCEEDED and Effect.REVERSIBLE in effects and not pinned:
+            fail("compensation", f"{run.id} {run.state}, and left a reversible write in place")
+
+
+@functools.cache
+def _state(kind: type[ev.Event], value: object) -> str:
+    name = str(kind.__struct_config__.tag)
+    return name if value is None else f"{name}: {_TELLING[kind]} {value}"
+
+
+def _outline(run: Run) -> bytes:
+    tasks = [(t.path, t.state, t.attempts, t.applied, t.label, t.output, t.usage) for t in run.tasks.values()]
+    return msgspec.json.encode(tasks, order="sorted")

@@ -1,0 +1,101 @@
+"""One process's connection to the database, over which messages are slow, late or lost."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from interlock_storage.rows import StoreError, Unavailable
+from interlock_storage.store import Topic
+
+if TYPE_CHECKING:
+    from simulator.machines import Process
+
+MOMENTOUS = frozenset({"commit", "claim", "create_run", "expire", "put_plan"})
+MAX_DELAY = 1.0
+
+
+class Link:
+    """A `Store`. A request that has left still arrives if its sender crashes."""
+
+    def __init__(self, process: Process) -> None:
+        self.incarnation = 0  # the last that joined over it
+        self.cut_until = 0.0
+        self._process = process
+        self._trial = process.trial
+
+    def __getattr__(self, name: str) -> Callable[..., Awaitable[Any]]:
+        self.__dict__[name] = method = functools.partial(self._ask, name)
+        return method
+
+    async def with_leases(self, keep: Callable[[Link], Awaitable[None]]) -> None:
+        await keep(self)
+
+    @contextlib.asynccontextmanager
+    async def listen(self, heard: Callable[[Topic], None]) -> AsyncIterator[None]:
+        def hint(topic: Topic) -> None:
+            process = self._process
+            if (
+                topic != "runs"
+                and process.alive
+                and self._is_up()
+                and not self._trial.weather.strikes("lost hint")
+            ):
+                process.loop.call_later(self._latency(), heard, topic)
+
+        async with self._trial.store.listen(hint):
+            yield
+
+    async def _ask(self, name: str, *args: Any, **options: Any) -> Any:
+        trial = self._trial
+        if trial.over:
+            raise asyncio.CancelledError
+        reply: asyncio.Future[Any] = self._process.loop.create_future()
+        request, later = (reply, name, args, options), trial.outside.call_later
+        if not self._is_up() or trial.weather.strikes("lost request"):
+            later(self._latency(), _settle, reply, Unavailable("no connection"))
+        elif trial.weather.strikes("late request"):  # its sender gives up, and it arrives all the same
+            later(self._latency(), _settle, reply, Unavailable("timed out"))
+            later(trial.rng.uniform(0.02, MAX_DELAY), self._arrive, *request)
+        else:
+            later(self._latency(), self._arrive, *request)
+        return await reply
+
+    def _arrive(self, reply: asyncio.Future[Any], name: str, args: Any, options: Any) -> None:
+        trial = self._trial
+        try:
+            answer = at_once(getattr(trial.store, name)(*args, **options))
+        except StoreError as error:
+            answer = error
+            trial.reach(f"database: {type(error).__name__.lower()}")
+        if name == "join" and not reply.done():
+            self.incarnation = answer
+        if answer and name in MOMENTOUS:
+            trial.tempt(self._process)
+        if not self._is_up() or trial.weather.strikes("lost acknowledgement"):
+            answer = Unavailable("the connection was lost")
+        trial.outside.call_later(self._latency(), _settle, reply, answer)
+
+    def _is_up(self) -> bool:
+        return self._trial.timeline.now >= max(self.cut_until, self._trial.down_until)
+
+    def _latency(self) -> float:
+        slow = self._trial.weather.strikes("slow database")
+        return self._trial.rng.random() * (MAX_DELAY if slow else 0.01)
+
+
+def at_once(call: Any) -> Any:
+    """The result of a call to the store in memory, which never waits."""
+    try:
+        call.send(None)
+    except StopIteration as stop:
+        return stop.value
+    raise AssertionError("the store waited")
+
+
+def _settle(reply: asyncio.Future[Any], answer: Any) -> None:
+    if not reply.done():
+        (reply.set_exception if isinstance(answer, StoreError) else reply.set_result)(answer)

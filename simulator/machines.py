@@ -1,0 +1,124 @@
+"""The processes: each has its own loop, clock and link, and can be crashed, frozen or told to stop."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+from collections.abc import Coroutine
+from random import Random
+from typing import TYPE_CHECKING, Any, cast
+
+from interlock.daemon.clock import Clock
+from interlock.daemon.metrics import Metrics
+from interlock.daemon.worker import Worker, attend, open_worker
+from interlock_storage.rows import StoreError
+from interlock_storage.store import Store
+from simulator import catalogue
+from simulator.catalogue import GRACE, LEASE, TIMEOUT
+from simulator.link import Link
+from simulator.tools import ScriptedTools
+
+if TYPE_CHECKING:
+    from simulator.trial import Trial
+
+# A call starts with at least half of its time-out left, so after this it still lands within its grace.
+SHORT_FREEZE = TIMEOUT / 2 + GRACE - 0.3
+LONG_FREEZE = 3 * (TIMEOUT + GRACE)
+BETWEEN_FREEZES = 0.1
+MAX_DRIFT = 0.002
+
+
+class Process:
+    def __init__(self, trial: Trial, name: str) -> None:
+        rng = trial.rng
+        offset, rate = 1000.0, 1.0
+        if trial.weather.skewed:
+            offset, rate = rng.uniform(1, 1e6), 1 + rng.uniform(-MAX_DRIFT, MAX_DRIFT)
+            trial.weather.count("clock skew", name)
+        self.trial = trial
+        self.name = name
+        self.alive = True
+        self.worker: Worker | None = None
+        self.loop = trial.new_loop(offset, rate)
+        self.clock = Clock(self.loop.time)
+        self.link = Link(self)
+        self._store = cast(Store, self.link)
+        self._stopping = asyncio.Event()
+        self._thawed_at = -1.0
+        self._restarts = False
+
+    def serve(self) -> None:
+        """Be a worker, which its supervisor starts again whenever it ends."""
+        self._restarts = True
+        self._spawn(self._serve())
+
+    def attend(self, run: str) -> None:
+        """Be a command that turns an unowned run's mail into events."""
+        self._spawn(self._attend(run))
+
+    def crash(self) -> None:
+        self.trial.weather.count("crash", self.name)
+        self.loop.halt()
+        self._exit()
+
+    def freeze(self) -> None:
+        trial = self.trial
+        if trial.timeline.now > self._thawed_at + BETWEEN_FREEZES:
+            longest = LONG_FREEZE if trial.weather.long_freezes else SHORT_FREEZE
+            seconds = trial.rng.uniform(trial.rng.choice((0, LEASE)), longest)
+            trial.weather.count("long freeze" if seconds > SHORT_FREEZE else "freeze", self.name, seconds)
+            self._thawed_at = trial.timeline.now + seconds
+            self.loop.halt()
+            trial.outside.call_later(seconds, lambda: self.alive and self.loop.resume())
+
+    def stop(self) -> None:
+        self.trial.weather.count("stop", self.name)
+        self.loop.call_soon(self._stopping.set)
+
+    def partition(self) -> None:
+        self.trial.weather.count("partition", self.name)
+        self.link.cut_until = self.trial.timeline.now + self.trial.rng.uniform(0, 3 * LEASE)
+
+    async def _serve(self) -> None:
+        trial, rng = self.trial, self.trial.rng
+        config = catalogue.config(
+            rng.choice((1, 2, 100, 100)), rng.choice((2, 100, 100)), rng.choice((0.1, 5.0))
+        )
+        await self.clock.set(self._store)
+        async with open_worker(
+            *(self._store, self.clock, config, ScriptedTools(self)),
+            name=self.name,
+            metrics=_metrics(),
+            watchers=[trial.judge.compare],
+            plans=trial.plans(self._store),
+            jitter=Random(rng.random()).random,
+        ) as self.worker:
+            await self._stopping.wait()
+
+    async def _attend(self, run: str) -> None:
+        await self.clock.set(self._store)
+        if await attend(self._store, self.clock, run, self.trial.plans(self._store)):
+            self.trial.reach("run: attended by a command")
+
+    def _spawn(self, program: Coroutine[Any, Any, None]) -> None:
+        self.loop.create_task(program).add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        # With no database at its start, a process exits.
+        if not task.cancelled() and (error := task.exception()) and not isinstance(error, StoreError):
+            self.trial.raised(f"{self.name} exited", error)
+        self.loop.halt()
+        self._exit()
+
+    def _exit(self) -> None:
+        trial = self.trial
+        if self.alive and self._restarts and not trial.over:
+            trial.outside.call_later(trial.rng.uniform(0, LEASE), trial.boot, self.name)
+        self.alive, self.worker = False, None
+        if trial.over:
+            self.loop.resume()
+
+
+@functools.cache
+def _metrics() -> Metrics:
+    return Metrics()  # dear to make, and nothing reads it

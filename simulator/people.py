@@ -1,0 +1,147 @@
+"""Approvers and operators. They answer what a run asks, often late, and give orders that nobody asked for."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from interlock.core import stimuli as st
+from interlock.core.state import Run
+from interlock.model import events as ev
+from interlock.model.effects import Effect
+from interlock.model.states import Gate, Role, TaskState
+from interlock.model.values import Json, canonical
+from simulator.link import at_once
+from simulator.plans import worst_case
+
+if TYPE_CHECKING:
+    from simulator.trial import Trial
+
+PATIENCE = 3  # retries of one run, before they cancel it
+LOOK_AGAIN = 1.0
+
+
+class People:
+    def __init__(self, trial: Trial) -> None:
+        self.approved: dict[tuple[str, str, bytes], float] = {}  # until when, by run, task and arguments
+        self.signals: Counter[str] = Counter()  # sent, by run
+        self.misled: set[str] = set()  # runs in which one of them said something untrue
+        self._trial = trial
+        self._rng = trial.rng
+        self._store = trial.store
+        self._numbers = itertools.count(1)
+        self._retries: Counter[str] = Counter()
+
+    def notice(self, run: Run, event: ev.Event) -> None:
+        rng, kind = self._rng, type(event)
+        if isinstance(event, ev.ApprovalRequested):
+            left = event.expires_at - self._trial.timeline.date()
+            at_expiry = left + rng.uniform(-0.03, 0.01)
+            self._later(rng.choice((at_expiry, *[rng.random() * 0.5] * 9)), self._decide, run, event)
+        elif isinstance(event, ev.TaskWaiting):
+            if event.on is Gate.SIGNAL:
+                self._later(rng.random(), self.signal, run)
+            elif event.on is Gate.RESOLUTION and (task := run.tasks.get(event.task)) and task.doubts:
+                self._later(rng.random(), self._resolve, run, task.doubts[max(task.doubts)].event)
+        elif isinstance(event, ev.OutcomeUnknown):
+            if rng.random() < 0.3:  # in a race with the reconciler and the late result
+                self._later(rng.random() * 0.3, self._resolve, run, event)
+        elif kind is ev.TaskBlocked:
+            self._later(rng.random() * 0.5, self._unblock, run, event.task, event.seq)
+        elif kind in (ev.RunPaused, ev.OutcomeContradicted):
+            self._later(rng.random() * 2, self._order, run, st.Resume)
+
+    def cancel(self, run: Run) -> None:
+        self._order(run, st.Cancel, compensate_all=self._rng.random() < 0.3 and not run.root.ended)
+
+    def pause(self, run: Run) -> None:
+        self._order(run, st.Pause)
+
+    def redo(self, run: Run) -> None:
+        """Retry any task at all, which the owner may refuse."""
+        self._order(run, st.Retry, task=self._rng.choice(list(run.tasks)))
+
+    def replan(self, run: Run) -> None:
+        report = self._trial.revision_of(run)
+        plan, parent = report.require(), f"{run.started.plan}@{run.version}"
+        stored = self._store.put_plan(plan.name, plan.digest, canonical(plan.document), "operator", parent)
+        proposal = {
+            "document": plan.document,
+            "version": at_once(stored).version,
+            "base_version": run.version,
+        }
+        self._order(
+            run,
+            st.Replan,
+            **proposal,
+            reason="a change",
+            worst_case=worst_case(report),
+            compensate=self._rng.random() < 0.7,
+        )
+
+    def signal(self, run: Run) -> None:
+        for fits in [False] * (self._rng.random() < 0.2) + [True]:
+            self.signals[run.id] += 1
+            self._post(run, st.Signal("go", {"ok": fits}, "submitter"))
+        self._later(LOOK_AGAIN * 3, self._signal_if_asked, run)
+
+    def drain(self, name: str) -> None:
+        at_once(self._store.set_drain(name, True))
+        self._later(self._rng.random() * 3, lambda: at_once(self._store.set_drain(name, False)))
+
+    def pause_effects(self) -> None:
+        effect = self._rng.choice(list(Effect))
+        at_once(self._store.set_effect_paused(effect, True))
+        self._later(self._rng.random() * 3, lambda: at_once(self._store.set_effect_paused(effect, False)))
+
+    def _signal_if_asked(self, run: Run) -> None:
+        if not run.end and any(task.gate is Gate.SIGNAL for task in run.waits) and not run.signals.get("go"):
+            self.signal(run)
+
+    def _decide(self, run: Run, asked: ev.ApprovalRequested) -> None:
+        approves = self._rng.random() < 0.9
+        mail = st.Decided(asked.task, asked.request, "approved" if approves else "rejected", "approver")
+        if at_once(self._store.answer(asked.request, st.encode_mail(mail))) and approves:
+            self.approved[run.id, asked.task, canonical(asked.args)] = asked.expires_at
+
+    def _resolve(self, run: Run, unknown: ev.OutcomeUnknown) -> None:
+        trial = self._trial
+        if at_once(self._store.get_request(unknown.request)).state != "open":
+            return
+        receipt: Json = trial.world.inquire(unknown.key, unknown.attempt)
+        if not receipt and (left := unknown.settle_after - trial.timeline.date()) > 0:
+            self._later(left, self._resolve, run, unknown)  # the call may still arrive
+            return
+        if receipt and trial.weather.strikes("mistaken resolution"):
+            self.misled.add(run.id)
+            receipt = None
+        mail = st.Resolved(unknown.task, unknown.attempt, bool(receipt), "operator", receipt)
+        at_once(self._store.answer(unknown.request, st.encode_mail(mail)))
+
+    def _unblock(self, run: Run, path: str, since: int) -> None:
+        task = run.tasks.get(path)
+        if run.end or task is None or task.state is not TaskState.BLOCKED or task.seq != since:
+            return
+        self._retries[run.id] += 1
+        if task.role is Role.COMPENSATION:
+            self._order(run, st.Retry, task=path)
+        elif self._retries[run.id] > PATIENCE:
+            self.cancel(run)
+        elif task.role is not Role.MODEL and (task.applied or self._rng.random() < 0.2):
+            self._order(run, st.Retry, task=path, supplied=True, output={"n": 1, "ok": True})
+        else:
+            self._order(run, st.Retry, task=self._rng.choice((path, None)))
+        self._later(LOOK_AGAIN, self._unblock, run, path, since)
+
+    def _order(self, run: Run, kind: type[st.Order], **details: Any) -> None:
+        if self._post(run, kind(f"order-{next(self._numbers)}", "operator", **details)):
+            self._trial.perhaps_attend(run.id)
+
+    def _post(self, run: Run, mail: Any) -> bool:
+        self._trial.note("mail", run.id, type(mail).__name__)
+        return bool(at_once(self._store.post(run.id, st.encode_mail(mail))))
+
+    def _later(self, seconds: float, act: Callable[..., object], *args: object) -> None:
+        self._trial.outside.call_later(max(seconds, 0), act, *args)

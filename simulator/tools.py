@@ -1,0 +1,130 @@
+"""One worker's tools: clients of the outside world, whose calls and replies are slow, late or lost."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from random import Random
+from typing import TYPE_CHECKING
+
+from interlock.model.calls import Call, Ending, GuardCall, Outcome, Verdict
+from interlock.model.effects import POLICIES, Effect
+from interlock.model.usage import Usage
+from interlock.model.values import Json, canonical
+from simulator.catalogue import DOOMED, GRACE, SPECS, TIMEOUT, allows
+from simulator.plans import arguments
+
+if TYPE_CHECKING:
+    from simulator.machines import Process
+
+REFUSALS = (Ending.NOT_APPLIED, Ending.NOT_APPLIED, Ending.FAILED, Ending.BLOCKED)
+ERRORS = (Ending.TRANSIENT,) * 3 + (Ending.ERROR, Ending.ERROR, Ending.ESCALATE, Ending.NEEDS_REPAIR)
+
+
+class ScriptedTools:
+    specs = SPECS
+
+    def __init__(self, process: Process) -> None:
+        self._process = process
+        self._trial = process.trial
+        self._rng = process.trial.rng
+        self._strikes = process.trial.weather.strikes
+
+    async def call(self, call: Call) -> Outcome:
+        trial, spec = self._trial, SPECS[call.tool]
+        if trial.over:
+            return Outcome(Ending.NOT_STARTED)
+        trial.note(self._process.name, call.mode, call.run, call.task, call.tool, call.attempt)
+        if call.mode == "reconcile":
+            return await self._reconcile(call)
+        deadline = trial.judge.call_begins(call, self._process.link.incarnation)
+        trial.tempt(self._process)
+        await asyncio.sleep(0)  # where a freeze does most harm: after the last look, before the sending
+        if spec.effect is not Effect.READ_ONLY:
+            outcome = await self._await_reply(self._write(call, deadline))
+        else:
+            outcome = await self._await_reply(
+                self._reply_with(self._model(call) if spec.model else self._read(call))
+            )
+        trial.tempt(self._process)
+        return outcome
+
+    async def guard(self, call: GuardCall) -> Verdict:
+        await asyncio.sleep(self._rng.random() * 0.05)
+        return Verdict(allows(call.args))
+
+    def abandon(self) -> None:
+        pass  # there are no threads
+
+    def _write(self, call: Call, deadline: float) -> asyncio.Future[Outcome]:
+        rng, trial = self._rng, self._trial
+        if trial.over or (call.args["n"] == DOOMED and call.mode == "call"):
+            return self._reply_with(Outcome(Ending.FAILED, error="refused"))
+        if self._strikes("tool error") and rng.random() < 0.7:
+            return self._reply_with(Outcome(rng.choice(REFUSALS + ERRORS), error="it never got there"))
+        reply = self._process.loop.create_future()
+        delay, length = rng.random() * 0.02, rng.random() * rng.choice((0.02, 0.3))
+        if self._strikes("late call"):
+            delay = rng.uniform(0, TIMEOUT + GRACE)
+            unsafe = call.mode == "call" and not POLICIES[SPECS[call.tool].effect].safe_to_repeat
+            if unsafe and rng.random() < 0.5:  # its connection broke, and the request goes on
+                self._deliver(reply, Outcome(Ending.ERROR, error="connection reset"))
+        trial.world.receive(call, deadline + GRACE, delay, length, lambda said: self._written(reply, said))
+        return reply
+
+    def _written(self, reply: asyncio.Future[Outcome], outcome: Outcome) -> None:
+        if outcome.ending is Ending.RETURNED and self._strikes("tool error"):
+            outcome = Outcome(self._rng.choice((*ERRORS, Ending.UNUSABLE)), error="it broke after applying")
+        self._deliver(reply, outcome)
+
+    def _read(self, call: Call) -> Outcome:
+        if self._strikes("tool error"):
+            return Outcome(self._rng.choice(REFUSALS + ERRORS), error="no luck")
+        output: Json = {"n": self._rng.randrange(10), "ok": self._rng.random() < 0.9}
+        if self._rng.random() < 0.005:
+            output["bulk"] = "x" * 20_000  # stored apart from its event
+        return Outcome(Ending.RETURNED, output, usage=Usage(1, 50, 0.008) if call.tool == "think" else None)
+
+    def _model(self, call: Call) -> Outcome:
+        if self._strikes("model error"):
+            return Outcome(self._rng.choice((Ending.TRANSIENT, Ending.FAILED)), error="overloaded")
+        rng = Random(self._rng.random())
+        offered, turn = [tool["name"] for tool in call.args["tools"]], len(call.args["messages"])
+        reply: Json = {"text": canonical({"ok": rng.random() < 0.8}).decode(), "calls": [], "stop": "end"}
+        if offered and rng.random() < (0.9 if turn == 1 else 0.3):
+            names = rng.choices([*offered * 5, "missing"], k=rng.randint(1, 3))
+            calls = [{"id": f"c{n}", "tool": name, "args": arguments(rng)} for n, name in enumerate(names)]
+            reply = {"text": "", "calls": calls, "stop": "calls"}
+        return Outcome(Ending.RETURNED, reply, usage=Usage(1, 40, 0.00005))
+
+    async def _reconcile(self, call: Call) -> Outcome:
+        await asyncio.sleep(self._rng.random() * 0.05)
+        if self._strikes("reconciler error"):
+            return Outcome(Ending.TRANSIENT, error="the ledger is away")
+        receipt = self._trial.world.inquire(call.idempotency_key, call.attempt)
+        self._trial.tempt(self._process)
+        outcome = Outcome(Ending.RETURNED, receipt) if receipt else Outcome(Ending.NOT_APPLIED, error="none")
+        return await self._reply_with(outcome)
+
+    def _reply_with(self, outcome: Outcome) -> asyncio.Future[Outcome]:
+        self._deliver(reply := self._process.loop.create_future(), outcome)
+        return reply
+
+    def _deliver(self, reply: asyncio.Future[Outcome], outcome: Outcome) -> None:
+        if not self._strikes("lost reply"):
+            longest = 2 * (TIMEOUT + GRACE) if self._strikes("late reply") else 0.05
+            delay = self._rng.random() * longest
+            self._process.loop.call_later(delay, lambda: reply.done() or reply.set_result(outcome))
+
+    async def _await_reply(self, reply: asyncio.Future[Outcome]) -> Outcome:
+        try:
+            return await asyncio.shield(reply)
+        except asyncio.CancelledError:
+            if self._trial.over or not self._strikes("stubborn call"):
+                raise
+        # Like a thread, it can't be cancelled, and ends when its own socket gives up.
+        until = self._process.loop.time() + self._rng.uniform(0, 2 * GRACE)
+        while not (reply.done() or self._trial.over) and (left := until - self._process.loop.time()) > 0:
+            with contextlib.suppress(asyncio.CancelledError):
+                await asyncio.wait([reply], timeout=left)
+        return reply.result() if reply.done() else Outcome(Ending.TIMEOUT, error="its socket timed out")

@@ -1,0 +1,262 @@
+"""One seed, from its first worker's start to the last check."""
+
+import asyncio
+import contextlib
+import hashlib
+import logging
+import traceback
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import msgspec
+
+from interlock.core.state import Run
+from interlock.daemon.plans import Plans
+from interlock.daemon.worker import Worker
+from interlock.model import events as ev
+from interlock.model.history import encode_events
+from interlock.model.values import canonical
+from interlock.plans.check import Report
+from interlock.plans.graph import CompiledPlan
+from interlock.testing.timeline import Livelock, Timeline, VirtualLoop
+from interlock.testing.watched import WatchedStore
+from interlock_storage import rows
+from interlock_storage.store import Store
+from simulator.catalogue import LEASE
+from simulator.judge import Judge
+from simulator.link import at_once
+from simulator.machines import Process
+from simulator.people import People
+from simulator.plans import random_plan, revision, worst_case
+from simulator.weather import Weather
+from simulator.world import World
+
+SEEDS_PER_PLAN = 10  # neighbours share their plans, since checking one costs more than running it
+MAX_SILENCE = 60.0  # seconds with no event, once the faults have stopped
+MAX_SECONDS = 900.0
+MAX_TURNS_AT_ONCE = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    seed: int
+    check: str | None  # the first that failed
+    detail: str
+    digest: str  # of all that happened, with its times
+    seconds: float  # of virtual time
+    faults: Counter[str]
+    states: Counter[str]
+    story: list[str]
+
+
+def simulate(seed: int, *, story: bool = False) -> Result:
+    return Trial(seed).run(story)
+
+
+class Trial:
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.rng = Random(seed)
+        self.timeline = Timeline(MAX_TURNS_AT_ONCE)
+        self.outside = self.new_loop()  # of the database, the network, the world and the people
+        self.over = False
+        self.down_until = 0.0
+        self.faults: Counter[str] = Counter()
+        self.compiled: dict[str, CompiledPlan] = {}
+        self._states: Counter[str] = Counter()
+        self._notes: list[tuple[object, ...]] = []
+        self._failure: tuple[str, str] | None = None
+        self._servers: dict[str, Process] = {}
+        self._plan_numbers: dict[str, int] = {}
+        self.weather = Weather(self.rng, self.timeline, self.faults, self.note)
+        self.judge = Judge(self)
+        self.store = WatchedStore(self.timeline.date, self.judge.committed)
+        self.world = World(self)
+        self.people = People(self)
+
+    def run(self, story: bool) -> Result:
+        with self._watching_the_log():
+            try:
+                self._play()
+            except Livelock as error:
+                self.fail("livelock", str(error))
+            seconds, notes = self.timeline.now, msgspec.json.encode(self._notes)
+            faults, states, self.over = self.faults.copy(), self._states.copy(), True
+            self.timeline.close()
+        check, detail = self._failure or (None, "")
+        lines = [_line(*note) for note in msgspec.json.decode(notes)] if story else []
+        return Result(
+            self.seed, check, detail, hashlib.sha256(notes).hexdigest(), seconds, faults, states, lines
+        )
+
+    def note(self, *what: object) -> None:
+        self._notes.append((self.timeline.now, *what))
+
+    def reach(self, state: str) -> None:
+        self._states[state] += 1
+
+    def fail(self, check: str, detail: str) -> None:
+        if not (self._failure or self.over):
+            self._failure = check, detail
+            self.note("FAILED", check)
+
+    def raised(self, what: str, error: BaseException | None) -> None:
+        self.fail("exception", "".join([f"{what}\n", *(traceback.format_exception(error) if error else ())]))
+
+    def new_loop(self, offset: float = 0.0, rate: float = 1.0) -> VirtualLoop:
+        loop = self.timeline.new_loop(offset, rate)
+        loop.set_exception_handler(self._loop_failed)
+        return loop
+
+    def plans(self, store: Store) -> Plans:
+        plans = Plans(store)
+        for plan in self.compiled.values() if self.rng.random() < 0.98 else ():  # else it compiles its own
+            plans.add(plan)
+        return plans
+
+    def revision_of(self, run: Run) -> Report:
+        return revision(self._plan_numbers[run.started.digest], self.rng.randrange(2))
+
+    def boot(self, name: str) -> None:
+        self._servers[name] = Process(self, name)
+        self._servers[name].serve()
+
+    def perhaps_attend(self, run: str) -> None:
+        if not self.weather.calm and self.rng.random() < 0.2:
+            Process(self, "command").attend(run)
+
+    def tempt(self, process: Process) -> None:
+        """The process is in the middle of something, so this is when a blow may fall."""
+        if process.alive and not self.over and (blow := self.weather.blow()):
+            self._strike(blow, process)
+
+    def _strike(self, blow: str, process: Process) -> None:
+        own = {"crash": process.crash, "freeze": process.freeze, "stop": process.stop}
+        people = self.people
+        orders = {"cancel": people.cancel, "pause": people.pause, "redo": people.redo}
+        orders |= {"replan": people.replan, "early signal": people.signal}
+        if act := (own | {"partition": process.partition}).get(blow):
+            act()
+            return
+        if blow == "outage":
+            self.down_until = self.timeline.now + self.rng.uniform(0, 2 * LEASE)
+        elif blow == "drain":
+            people.drain(process.name)
+        elif blow == "effects pause":
+            people.pause_effects()
+        elif unfinished := [run for run in self.judge.runs.values() if not run.end]:
+            orders[blow](self.rng.choice(unfinished))
+        else:
+            return
+        self.weather.count(blow)
+
+    def _play(self) -> None:
+        rng, timeline, runs = self.rng, self.timeline, self.judge.runs
+        numbers = [self.seed // SEEDS_PER_PLAN * 2 + place for place in (0, 1)]
+        for number in numbers:
+            plan = random_plan(number).require()
+            self.compiled[plan.digest], self._plan_numbers[plan.digest] = plan, number
+            at_once(self.store.put_plan(plan.name, plan.digest, canonical(plan.document), "submitter"))
+        for name in "abc"[: rng.choice((1, 2, 2, 2, 3))]:
+            self.boot(f"worker-{name}")
+        for place in range(count := rng.randint(1, 4)):
+            moment = rng.random() * rng.choice((0.1, 1.5))
+            self.outside.call_later(moment, self._start, f"run{place}", random_plan(rng.choice(numbers)))
+
+        def all_ended() -> bool:
+            return bool(self._failure) or (len(runs) == count and all(run.end for run in runs.values()))
+
+        while not timeline.run(timeline.now + LEASE, all_ended):
+            quiet_since = max(self.judge.last_commit, self.weather.calm_at)
+            if timeline.now > min(quiet_since + MAX_SILENCE, MAX_SECONDS):
+                self.fail("stuck", "; ".join(_describe(run) for run in runs.values() if not run.end))
+        # What is still on its way to the outside system must not make a liar of an ended run.
+        timeline.run(done=lambda: self._failure or not self.world.under_way)
+        self.judge.conclude()
+
+    def _start(self, run: str, report: Report) -> None:
+        """Through a worker, which may take the run at once. Like any client, it repeats until it is sure."""
+        if run in self.judge.runs:
+            return
+        plan, given = report.require(), {"n": Random(f"{self.seed} {run}").randrange(10)}
+        started = ev.RunStarted(ev.ROOT, run, plan.name, plan.digest, given, "submitter", seq=1, version=1)
+        started.at, started.worst_case = self.timeline.date(), worst_case(report)
+        history = rows.History([rows.Chunk(1, 1, encode_events([started], {}))], {})
+        row = rows.NewRun(
+            *(
+                run,
+                plan.name,
+                1,
+                plan.digest,
+                "default",
+                0,
+                run,
+                run,
+                "submitter",
+                sorted(plan.tools),
+                history,
+            )
+        )
+        process = self.rng.choice(list(self._servers.values()))
+        if process.worker:
+            process.loop.create_task(_start_through(process.worker, row, plan, started))
+            self.outside.call_later(LEASE, self._start, run, report)
+        else:
+            at_once(self.store.create_run(row))
+
+    def _loop_failed(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        if not isinstance(error := context.get("exception"), rows.StoreError) or "future" not in context:
+            self.raised(context["message"], error)
+
+    @contextlib.contextmanager
+    def _watching_the_log(self) -> Iterator[None]:
+        logger, handler = logging.getLogger("interlock"), _LogWatch(self)
+        before = logger.level, logger.propagate, logger.handlers
+        logger.propagate, logger.handlers = False, [handler]
+        logger.setLevel(logging.ERROR)
+        try:
+            yield
+        finally:
+            logger.propagate, logger.handlers = before[1:]
+            logger.setLevel(before[0])
+
+
+class _LogWatch(logging.Handler):
+    def __init__(self, trial: Trial) -> None:
+        super().__init__()
+        self._trial = trial
+
+    def emit(self, record: logging.LogRecord) -> None:
+        trial, message = self._trial, record.getMessage()
+        if record.exc_info:
+            trial.raised(message, record.exc_info[1])
+        elif "marked dead" in message:
+            trial.reach("worker: found itself marked dead")
+        elif "contradict" not in message:
+            trial.fail("set aside" if "aside" in message else "exception", message)
+        elif record.__dict__["run"] not in trial.people.misled:
+            trial.fail("misreported write", message)
+
+
+async def _start_through(
+    worker: Worker, row: rows.NewRun, plan: CompiledPlan, started: ev.RunStarted
+) -> None:
+    with contextlib.suppress(rows.Unavailable):
+        await worker.start(row, plan, started)
+
+
+def _describe(run: Run) -> str:
+    unended = [f"{task.path!r} {task.gate or task.state}" for task in run.tasks.values() if not task.ended]
+    return f"{run.id} is {run.state}, with {', '.join(unended) or 'every task ended'}"
+
+
+def _line(now: float, *what: Any) -> str:
+    return f"{now:9.4f} " + " ".join(_event(part) if isinstance(part, dict) else str(part) for part in what)
+
+
+def _event(fields: dict[str, Any]) -> str:
+    head = f"#{fields.pop('seq')} {fields.pop('type')} {fields.pop('task')}"
+    return " ".join([head, *(f"{name}={value!s:.80}" for name, value in fields.items() if name != "at")])

@@ -1,0 +1,141 @@
+"""The outside system and its ledger. It judges writes by what reached it, whatever the history says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from interlock.model.calls import Call, Ending, Outcome
+from interlock.model.effects import POLICIES
+from interlock.model.values import Json
+from simulator.catalogue import POOL, SPECS
+
+if TYPE_CHECKING:
+    from simulator.trial import Trial
+
+MARGIN = 0.05  # seconds before its deadline plus grace by which a call's effect is over
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    call: Call
+    receipt: Json
+    undone_by: str | None = None  # the key of its compensation
+
+
+class World:
+    """It ignores keys and tokens, unless the seed has freezes that outlast a call's grace."""
+
+    def __init__(self, trial: Trial) -> None:
+        self.ledger: list[Entry] = []
+        self.under_way = 0
+        self._trial = trial
+        self._strict = trial.weather.long_freezes
+        self._by_key: dict[str, Entry] = {}
+        self._closed: dict[str, int] = {}  # by key: attempts that it has said did not apply
+        self._busy: dict[tuple[str, int], Call] = {}  # by resource and unit
+        self._tokens: dict[tuple[str, int], int] = {}
+
+    def receive(
+        self, call: Call, latest: float, delay: float, length: float, reply: Callable[[Outcome], None]
+    ) -> None:
+        """The write works for `length` seconds after `delay`, but never past `latest`."""
+        trial = self._trial
+        left = latest - MARGIN - trial.timeline.date()
+        if left > 0:
+            self.under_way += 1
+            length = min(length, left)
+            trial.outside.call_later(min(delay, left - length), self._begin, call, length, reply)
+        elif self._strict:
+            trial.reach("ledger: a call from a thawed worker, past its grace")
+            stale = any(call.fencing_token < self._tokens.get(unit, 0) for unit in _units(call))
+            reply(self._refusal() if stale else self._apply(call))
+        else:
+            trial.fail("call past its grace", f"{_name(call)} was sent {-left:.2f}s too late")
+
+    def inquire(self, key: str, attempt: int) -> Json:
+        """A write's receipt. If there is none, a strict system refuses that attempt from then on."""
+        if entry := self._by_key.get(key):
+            return entry.receipt
+        if self._strict:
+            self._closed[key] = max(attempt, self._closed.get(key, 0))
+        return None
+
+    def _begin(self, call: Call, length: float, reply: Callable[[Outcome], None]) -> None:
+        for unit in (units := _units(call)):
+            if other := self._busy.get(unit):
+                self._trial.fail("overlap", f"{_name(call)} and {_name(other)} both work on {unit[0]}")
+            elif unit[1] >= (POOL if unit[0] == "pool" else 1):
+                self._trial.fail("overlap", f"{_name(call)} is past the capacity of {unit[0]}")
+            elif call.fencing_token <= self._tokens.get(unit, 0):
+                self._trial.fail(
+                    "stale token", f"{_name(call)} has no higher token than the last on {unit[0]}"
+                )
+            self._busy[unit], self._tokens[unit] = call, call.fencing_token
+        self._trial.outside.call_later(length, self._end, call, units, reply)
+
+    def _end(self, call: Call, units: list[tuple[str, int]], reply: Callable[[Outcome], None]) -> None:
+        self.under_way -= 1
+        for unit in units:
+            self._busy.pop(unit, None)
+        reply(self._apply(call))
+
+    def _apply(self, call: Call) -> Outcome:
+        key, trial = call.idempotency_key, self._trial
+        if call.attempt <= self._closed.get(key, 0):
+            return self._refusal()
+        trial.note("ledger", call.mode, call.run, call.task, call.attempt)
+        if call.mode == "compensate":
+            self._undo(call, key)
+            return Outcome(Ending.RETURNED)
+        same = [
+            e for e in self.ledger if (e.call.run, e.call.task) == (call.run, call.task) and not e.undone_by
+        ]
+        if not POLICIES[SPECS[call.tool].effect].safe_to_repeat:
+            if same and call.run not in trial.people.misled:
+                trial.fail("write twice", f"{_name(call)} repeats attempt {same[0].call.attempt}")
+        elif known := self._by_key.get(key):
+            trial.reach("ledger: a repeat under the same key")
+            return Outcome(Ending.RETURNED, known.receipt)
+        elif any((e.call.tool, e.call.args) == (call.tool, call.args) for e in same):
+            trial.fail("write twice", f"{_name(call)} repeats an idempotent write under another key")
+        receipt = {"id": len(self.ledger), "ok": trial.rng.random() < 0.9}
+        self.ledger.append(entry := Entry(call, receipt))
+        self._by_key[key] = entry
+        trial.reach(f"ledger: {SPECS[call.tool].effect} write")
+        return Outcome(Ending.RETURNED, receipt)
+
+    def _undo(self, call: Call, key: str) -> None:
+        trial = self._trial
+        if call.run in trial.people.misled:
+            return
+        if any(entry.undone_by == key for entry in self.ledger):
+            trial.reach("ledger: a repeat under the same key")
+            return
+        write = (call.run, call.task.removesuffix("/compensate"), call.args)
+        made = [entry for entry in self.ledger if (entry.call.run, entry.call.task, entry.call.args) == write]
+        if not made or call.result not in (None, made[-1].receipt):
+            trial.fail("compensation", f"{_name(call)} undoes a write that was not made")
+        elif made[-1].undone_by:
+            trial.fail("compensation", f"{_name(call)} undoes a write for the second time")
+        else:
+            made[-1].undone_by = key
+            trial.reach("ledger: compensation")
+
+    def _refusal(self) -> Outcome:
+        self._trial.reach("ledger: refused by its token or key")
+        return Outcome(Ending.NOT_APPLIED, error="it is stale")
+
+
+def _units(call: Call) -> list[tuple[str, int]]:
+    """What the call touches, by the world's own reckoning."""
+    spec = SPECS[call.tool]
+    names = [pattern.format_map(call.args) for pattern in spec.resources]
+    if not (names or POLICIES[spec.effect].safe_to_repeat):
+        names = [f"tool/{call.tool}"]
+    return [(name, (call.slots or {}).get(name, 0)) for name in sorted(set(names))]
+
+
+def _name(call: Call) -> str:
+    return f"{call.run} {call.task} (attempt {call.attempt})"
