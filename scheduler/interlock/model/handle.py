@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import AsyncGenerator
+from typing import Protocol
 
 from interlock.model import replies as r
 from interlock.model.durations import parse_duration
 from interlock.model.errors import InvalidInput
-from interlock.model.operations import Operations, RunOperations
+from interlock.model.operations import PlanOperations, RunOperations
 from interlock.model.requests import PlanSource, Supplied, plan_document
 from interlock.model.values import Json
 
@@ -81,16 +82,23 @@ class RunHandle:
         )
 
 
+class _Door(Protocol):
+    @property
+    def plans(self) -> PlanOperations: ...
+    @property
+    def runs(self) -> RunOperations: ...
+
+
 def reference(plan: r.PlanVersion | str) -> str:
     return f"{plan.name}@{plan.version}" if isinstance(plan, r.PlanVersion) else plan
 
 
-async def submit(operations: Operations, source: PlanSource) -> r.SubmittedPlan:
+async def submit(operations: _Door, source: PlanSource) -> r.SubmittedPlan:
     return await operations.plans.submit(plan_document(source))
 
 
 async def start(
-    operations: Operations,
+    operations: _Door,
     plan: r.PlanVersion | str,
     input: Json = None,
     key: str | None = None,

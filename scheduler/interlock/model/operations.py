@@ -49,7 +49,7 @@ class RunOperations(Protocol):
         """No input is `{}`. The same key gives the same run, or `Conflict` if the rest differs."""
 
     async def get(self, run: str, *, wait: float = 0) -> r.RunView:
-        """Holds the reply for up to `wait` seconds, which may be infinite, until the run ends, waits or blocks."""
+        """Holds the reply until the run ends, waits or blocks, or for `wait` seconds (which may be inf)."""
 
     async def list(
         self, where: RunFilter = EVERY_RUN, *, cursor: str | None = None, limit: int = PAGE
@@ -70,7 +70,7 @@ class RunOperations(Protocol):
         """The same events as they are committed, until `run_ended`."""
 
     def export(self, run: str) -> AsyncGenerator[bytes, None]:
-        """Pieces of a JSON Lines file that stands alone: the plan, each event, and a closing digest."""
+        """Pieces of a JSON Lines file that stands alone: see `reports.export`."""
 
     async def cancel(self, run: str, *, reason: str = "", compensate_all: bool = False) -> r.Accepted: ...
 

@@ -183,7 +183,7 @@ class RunSummary:
     usage: Cost
     queue: str
     priority: int
-    key: str | None  # value
+    key: str | None
     started_by: str
     created_at: datetime
     updated_at: datetime
@@ -338,7 +338,7 @@ class UnknownOutcome:
     effect: Effect
     args: Json  # value
     resources: list[str]  # value
-    key: str | None  # value: the idempotency key to look for in the outside system
+    key: str  # the idempotency key to look for in the outside system
     ending: str
     error: str | None  # value
     since: datetime

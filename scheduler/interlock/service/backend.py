@@ -1,0 +1,83 @@
+"""What all callers' operations share in one process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from interlock.config import Config
+from interlock.daemon.clock import Clock
+from interlock.daemon.flights import Tools
+from interlock.daemon.worker import Worker, attend
+from interlock.model.callers import Caller
+from interlock.model.specs import Catalogue, offer
+from interlock.service.histories import Histories
+from interlock.service.library import Library
+from interlock.service.lookout import Lookout
+from interlock_storage import rows
+from interlock_storage.store import Store
+
+
+class Backend:
+    def __init__(
+        self, store: Store, clock: Clock, config: Config, toolbox: Tools | None, local: Catalogue
+    ) -> None:
+        self.store = store
+        self.clock = clock
+        self.config = config
+        self.toolbox = toolbox
+        self.library = Library(store, config, local)
+        self.histories = Histories(store, self.library.compiled)
+        self.lookout = Lookout(store, config.worker.poll)
+        self.worker: Worker | None = None
+        self.queues: Sequence[str] = ()  # the worker's
+        self._offers = (
+            {offer(name, spec.version) for name, spec in toolbox.specs.items()} if toolbox else set()
+        )
+
+    def serves(self, row: rows.RunRow) -> bool:
+        """Whether this process's worker can take the run."""
+        if self.worker is None or not self._offers.issuperset(row.needs):
+            return False
+        only = self.worker.only
+        return only == row.id if only else not self.queues or row.queue in self.queues
+
+    async def unserved(self, runs: Sequence[rows.RunRow]) -> dict[str, str]:
+        """Those that could go on, but that no live worker can take; each with the reason."""
+        idle = [
+            row
+            for row in runs
+            if not (row.worker or row.ended_at or self.serves(row))
+            and (row.due or row.summary.state in ("queued", "running", "compensating"))
+            and row.summary.state != "paused"
+        ]
+        live = (
+            [worker for worker in await self.store.list_workers() if worker.state != "dead"] if idle else []
+        )
+        return {row.id: why for row in idle if (why := _lack(row, live))}
+
+    async def attend(self, run: str) -> None:
+        """Record an unowned run's mail, calling nothing."""
+        await attend(self.store, self.clock, run, self.library.compiled)
+
+    async def delivered(self, run: str) -> rows.RunRow:
+        """After posting mail. If no worker will read it, it is recorded here, so that no view is stale."""
+        row = await self.histories.row(run)
+        if row.due and await self.unserved([row]):
+            await self.attend(run)
+            row = await self.histories.row(run)
+        return row
+
+
+@dataclass(slots=True)
+class Desk:
+    """One subject's operations, for one caller."""
+
+    _backend: Backend
+    _caller: Caller
+
+
+def _lack(row: rows.RunRow, live: Sequence[rows.WorkerRow]) -> str | None:
+    on_queue = [set(worker.offers) for worker in live if not worker.queues or row.queue in worker.queues]
+    if not on_queue:
+        return f'no worker serves the queue "{row.queue}". Start one with `interlock serve`.'
+    missing = min((sorted(set(row.needs) - offers) for offers in on_queue), key=len)
+    return f'no worker on the queue "{row.queue}" has {", ".join(missing[:10])}.' if missing else None

@@ -1,0 +1,121 @@
+"""Workers, queues, the emergency stop and locks."""
+
+from dataclasses import replace
+
+from interlock.model import replies as r
+from interlock.model.callers import OPERATOR, VIEWER
+from interlock.model.effects import Effect
+from interlock.model.errors import NotFound
+from interlock.model.requests import MAX_PAGE, PAGE
+from interlock.service import door
+from interlock.service.backend import Desk
+from interlock.service.failures import operation
+from interlock.service.views import moment
+from interlock_storage import rows
+
+
+class Workers(Desk):
+    @operation
+    async def list(self) -> r.Page[r.WorkerView]:
+        self._caller.require(VIEWER, "list workers")
+        return r.Page([*map(_worker, await self._backend.store.list_workers())])
+
+    @operation
+    async def drain(self, name: str) -> r.WorkerView:
+        return await self._set(name, True)
+
+    @operation
+    async def resume(self, name: str) -> r.WorkerView:
+        return await self._set(name, False)
+
+    async def _set(self, name: str, drain: bool) -> r.WorkerView:
+        self._caller.require(OPERATOR, "drain or resume a worker")
+        workers = {row.name: row for row in await self._backend.store.list_workers()}
+        if (row := workers.get(name)) is None:
+            advice = door.hint(str(name), workers) or " See `workers list`."
+            raise NotFound(f"there is no worker named {door.shown(name)}.{advice}")
+        await self._backend.store.set_drain(name, drain)
+        # The worker reports its own state a moment later; the reply says where it is heading.
+        if drain and row.state == "active":
+            row = replace(row, state="draining")
+        elif not drain and row.state != "dead":
+            row = replace(row, state="active")
+        return _worker(row)
+
+
+class Queues(Desk):
+    @operation
+    async def list(self) -> r.Page[r.QueueView]:
+        self._caller.require(VIEWER, "list queues")
+        return r.Page([*map(_queue, (await self._known()).values())])
+
+    @operation
+    async def pause(self, name: str) -> r.QueueView:
+        return await self._set(name, True)
+
+    @operation
+    async def resume(self, name: str) -> r.QueueView:
+        return await self._set(name, False)
+
+    async def _known(self) -> dict[str, rows.QueueRow]:
+        counted = {row.name: row for row in (await self._backend.store.census()).queues}
+        return {"default": rows.QueueRow("default", False, 0, None)} | counted
+
+    async def _set(self, name: str, paused: bool) -> r.QueueView:
+        self._caller.require(OPERATOR, "pause or resume a queue")
+        store, known = self._backend.store, await self._known()
+        if door.name(name, "queue") not in known:
+            ever_used, _ = await store.list_runs(rows.RunFilter(queue=name), None, 1)
+            if not ever_used:
+                advice = door.hint(name, known) or " See `queues list`."
+                raise NotFound(f"no run or worker names a queue {door.shown(name)}.{advice}")
+        await store.set_queue_paused(name, paused)
+        return _queue(replace(known.get(name) or rows.QueueRow(name, paused, 0, None), paused=paused))
+
+
+class Effects(Desk):
+    @operation
+    async def list(self) -> r.Page[r.EffectView]:
+        self._caller.require(VIEWER, "list effects")
+        paused = (await self._backend.store.census()).paused
+        return r.Page([r.EffectView(effect, effect in paused) for effect in Effect])
+
+    @operation
+    async def pause(self, effect: str) -> r.EffectView:
+        return await self._set(effect, True)
+
+    @operation
+    async def resume(self, effect: str) -> r.EffectView:
+        return await self._set(effect, False)
+
+    async def _set(self, effect: str, paused: bool) -> r.EffectView:
+        self._caller.require(OPERATOR, "pause or resume a class of effects")
+        await self._backend.store.set_effect_paused(door.one_of(effect, "a class of effects", Effect), paused)
+        return r.EffectView(Effect(effect), paused)
+
+
+class Locks(Desk):
+    @operation
+    async def list(self, *, limit: int = PAGE) -> r.Page[r.LockView]:
+        self._caller.require(VIEWER, "list locks")
+        found = await self._backend.store.list_locks(door.whole(limit, "limit", 1, MAX_PAGE))
+        return r.Page([_lock(row, self._caller.sees_values) for row in found])
+
+
+def _worker(row: rows.WorkerRow) -> r.WorkerView:
+    return r.WorkerView(
+        *(row.name, row.state, row.queues, row.offers, row.concurrency, row.runs, row.calls),
+        *(moment(row.started_at), moment(row.seen_at)),
+    )
+
+
+def _queue(row: rows.QueueRow) -> r.QueueView:
+    oldest = row.oldest_queued_at
+    return r.QueueView(row.name, row.paused, row.queued, None if oldest is None else moment(oldest))
+
+
+def _lock(row: rows.LockRow, values: bool) -> r.LockView:
+    resource = row.resource if values else None
+    return r.LockView(
+        resource, row.run, row.task, row.state, row.token, row.capacity, row.slot, moment(row.since)
+    )

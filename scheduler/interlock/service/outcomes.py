@@ -1,0 +1,91 @@
+"""Unknown outcomes: what is known of each, and settling one."""
+
+import msgspec
+
+from interlock.core.state import Task
+from interlock.core.stimuli import Resolved, encode_mail
+from interlock.model import events as ev
+from interlock.model import replies as r
+from interlock.model.callers import VIEWER
+from interlock.model.errors import Conflict, NotFound
+from interlock.model.requests import MAX_PAGE, PAGE
+from interlock.model.states import Gate
+from interlock.service import door
+from interlock.service.backend import Backend, Desk
+from interlock.service.failures import operation
+from interlock.service.views import moment, own_copy
+from interlock_storage import rows
+
+MAX_LOCKS_READ = 10 * MAX_PAGE
+MAX_BEHIND = 100
+
+
+class Outcomes(Desk):
+    @operation
+    async def list(
+        self, *, run: str | None = None, cursor: str | None = None, limit: int = PAGE
+    ) -> r.Page[r.UnknownOutcome]:
+        self._caller.require(VIEWER, "list unknown outcomes")
+        backend = self._backend
+        if run:
+            await backend.histories.row(run)
+        found, after = await backend.store.list_requests("outcome", run or None, *door.page(cursor, limit))
+        locks = await backend.store.list_locks(MAX_LOCKS_READ) if found else []
+        views = [await _view(backend, row, locks, self._caller.sees_values) for row in found]
+        return r.Page([view for view in views if view], after)
+
+
+async def settle(backend: Backend, task: Task, answer: Resolved) -> None:
+    where = f"attempt {answer.attempt} of {door.shown(task.path)}"
+    if (doubt := (task.doubts or {}).get(answer.attempt)) is None:
+        unsettled = [attempt for attempt, each in (task.doubts or {}).items() if each.applied is None]
+        advice = f"That of attempt {unsettled[0]} is." if unsettled else f"The task is {task.state}."
+        raise Conflict(f"the outcome of {where} is not unknown. {advice}")
+    if not await backend.store.answer(doubt.event.request, encode_mail(answer)):
+        row = await backend.store.get_request(doubt.event.request)
+        if row and row.answer:
+            first = msgspec.json.decode(row.answer, type=Resolved)
+            said = "applied" if first.applied else "did not apply"
+            raise Conflict(f"{where} is already settled: {first.by} said that it {said}.")
+        raise Conflict(f"{where} is already settled, by its reconciler or a late result.")
+
+
+async def _view(
+    backend: Backend, row: rows.RequestRow, locks: list[rows.LockRow], values: bool
+) -> r.UnknownOutcome | None:
+    """None if it was settled, and its run moved on, since the row was read."""
+    event = msgspec.json.decode(row.body, type=ev.OutcomeUnknown)
+    try:
+        known = await backend.histories.of(row.run)
+    except NotFound:
+        return None
+    if (task := known.run.tasks.get(row.task)) is None:
+        return None
+    said = [
+        each.reason
+        for each in known.events[event.seq :]
+        if isinstance(each, ev.ReconcilerAsked) and (each.task, each.attempt) == (row.task, event.attempt)
+    ]
+    behind = {
+        (lock.run, lock.task): None
+        for lock in locks
+        if lock.state == "waiting" and lock.resource in task.resources
+    }
+    return r.UnknownOutcome(
+        row.id,
+        row.run,
+        row.task,
+        event.attempt,
+        task.tool,
+        task.effect,
+        own_copy(task.args) if values else None,
+        list(task.resources) if values else [],
+        event.key,
+        event.ending.value,
+        (event.error or None) if values else None,
+        moment(event.at),
+        moment(event.settle_after),
+        task.gate is Gate.RESOLUTION,
+        said if values else [],
+        [r.Behind(*each) for each in list(behind)[:MAX_BEHIND]],
+    )

@@ -1,0 +1,127 @@
+"""Plans and tools."""
+
+from dataclasses import asdict, replace
+
+from interlock.model import replies as r
+from interlock.model.callers import SUBMITTER, VIEWER
+from interlock.model.requests import PAGE, PlanDocument
+from interlock.model.specs import offer
+from interlock.plans.defects import Defect
+from interlock.plans.diff import Change, diff
+from interlock.plans.draw import mermaid, outline
+from interlock.plans.worst_case import WorstCase
+from interlock.service import door
+from interlock.service.backend import Desk
+from interlock.service.failures import operation
+from interlock.service.library import FIGURES
+from interlock.service.views import moment, own_copy
+from interlock_storage import rows
+
+
+class Plans(Desk):
+    @operation
+    async def submit(self, document: PlanDocument) -> r.SubmittedPlan:
+        self._caller.require(SUBMITTER, "submit a plan")
+        library = self._backend.library
+        report = await library.check(document)
+        row = await library.keep(plan := report.require(), self._caller.name)
+        library.compiled.add(plan)
+        return r.SubmittedPlan(**asdict(self._version(row)), warnings=[*map(_defect, report.warnings)])
+
+    @operation
+    async def check(self, document: PlanDocument) -> r.PlanCheck:
+        self._caller.require(SUBMITTER, "check a plan")
+        report = await self._backend.library.check(document)
+        plan = report.plan
+        return r.PlanCheck(
+            plan is not None,
+            plan.name if plan else None,
+            plan.digest if plan else None,
+            [*map(_defect, report.defects)],
+            [*map(_defect, report.warnings)],
+            _worst_case(report.worst_case) if report.worst_case else None,
+        )
+
+    @operation
+    async def list(
+        self, *, name: str | None = None, cursor: str | None = None, limit: int = PAGE
+    ) -> r.Page[r.PlanVersion]:
+        self._caller.require(VIEWER, "list plans")
+        named = door.name(name, "name") if name else None
+        found, after = await self._backend.store.list_plans(named, *door.page(cursor, limit))
+        return r.Page([*map(self._version, found)], after)
+
+    @operation
+    async def show(self, plan: str) -> r.PlanDetail:
+        self._caller.require(VIEWER, "see a plan")
+        library = self._backend.library
+        row, compiled = await library.find(plan)
+        tools = await library.catalogue()
+        return r.PlanDetail(
+            **asdict(self._version(row)),
+            document=own_copy(compiled.document) if self._caller.sees_values else None,
+            input=own_copy(compiled.input.schema) if compiled.input else None,
+            outline=outline(compiled, tools),
+            mermaid=mermaid(compiled, tools),
+            worst_case=_worst_case(library.worst_case(compiled, tools)),
+        )
+
+    @operation
+    async def diff(self, old: str, new: str) -> r.PlanDiff:
+        self._caller.require(VIEWER, "compare plans")
+        (one, before), (other, after) = [await self._backend.library.find(plan) for plan in (old, new)]
+        changes = [_change(change, self._caller.sees_values) for change in diff(before, after)]
+        return r.PlanDiff(f"{one.name}@{one.version}", f"{other.name}@{other.version}", changes)
+
+    def _version(self, row: rows.PlanRow) -> r.PlanVersion:
+        reason = row.reason if self._caller.sees_values else ""
+        return r.PlanVersion(
+            row.name, row.version, row.digest, moment(row.created_at), row.author, row.parent, reason
+        )
+
+
+class Tools(Desk):
+    @operation
+    async def list(self) -> r.Page[r.ToolView]:
+        self._caller.require(VIEWER, "list tools")
+        specs = await self._backend.library.catalogue()
+        live = {w.name: set(w.offers) for w in await self._backend.store.list_workers() if w.state != "dead"}
+        views = [
+            r.ToolView(
+                name,
+                spec.version,
+                spec.effect,
+                spec.description,
+                own_copy(spec.input),
+                own_copy(spec.output),
+                [*spec.resources],
+                spec.timeout,
+                spec.reconciles,
+                spec.compensates,
+                [worker for worker, offers in live.items() if offer(name, spec.version) in offers],
+            )
+            for name, spec in sorted(specs.items())
+        ]
+        return r.Page(views)
+
+
+def _defect(defect: Defect) -> r.Defect:
+    return r.Defect(defect.message, defect.path, defect.file, defect.line, defect.column, str(defect))
+
+
+def _worst_case(worst: WorstCase) -> r.WorstCase:
+    return r.WorstCase(
+        **{name: getattr(worst, name) for name in FIGURES},
+        unbounded=list(worst.unbounded),
+        contributors=[r.Contributor(**asdict(each)) for each in worst.contributors],
+        not_counted=list(worst.not_counted),
+    )
+
+
+def _change(change: Change, values: bool) -> r.PlanChange:
+    if not values:
+        change = replace(change, old="…", new="…")
+    old, new = (own_copy(change.old), own_copy(change.new)) if values else (None, None)
+    return r.PlanChange(
+        change.kind, change.what, change.node, change.field, old, new, change.loosens, str(change)
+    )

@@ -1,0 +1,265 @@
+"""Runs: who may ask what of them. The longer operations each have a module of their own."""
+
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import aclosing
+from dataclasses import replace
+from itertools import islice
+
+from interlock.core import stimuli as st
+from interlock.core.state import Run, Task
+from interlock.model import replies as r
+from interlock.model.callers import OPERATOR, SUBMITTER, VIEWER
+from interlock.model.errors import Conflict, Forbidden, InvalidInput, NotFound
+from interlock.model.requests import EVERY_RUN, MAX_TASKS_SHOWN, PAGE, PlanDocument, RunFilter, Supplied
+from interlock.model.states import RUN_ENDED, RunState, TaskState
+from interlock.model.values import Json, check_value
+from interlock.plans.draw import mermaid, outline
+from interlock.service import door, events, orders, outcomes, replanning, signals, starting, views, waiting
+from interlock.service.backend import Desk
+from interlock.service.failures import operation, translating
+from interlock_storage import rows
+
+PRUNE_STEP = 200  # runs in one transaction
+
+
+class Runs(Desk):
+    @operation
+    async def start(
+        self,
+        plan: str,
+        *,
+        input: Json = None,
+        key: str | None = None,
+        queue: str = "default",
+        priority: int = 0,
+        traceparent: str | None = None,
+    ) -> r.RunView:
+        self._caller.require(SUBMITTER, "start a run")
+        return await starting.start(
+            self._backend, self._caller, plan, input, key, queue, priority, traceparent
+        )
+
+    # Looking.
+
+    @operation
+    async def get(self, run: str, *, wait: float = 0) -> r.RunView:
+        self._caller.require(VIEWER, "see a run")
+        return await waiting.rested(self._backend, self._caller, str(run), door.seconds(wait, "wait"))
+
+    @operation
+    async def list(
+        self, where: RunFilter = EVERY_RUN, *, cursor: str | None = None, limit: int = PAGE
+    ) -> r.Page[r.RunSummary]:
+        self._caller.require(VIEWER, "list runs")
+        found, after = await self._backend.store.list_runs(door.run_filter(where), *door.page(cursor, limit))
+        unserved, values = await self._backend.unserved(found), self._caller.sees_values
+        return r.Page([views.run_summary(row, values, unserved.get(row.id)) for row in found], after)
+
+    @operation
+    async def tasks(
+        self, run: str, *, state: str | None = None, cursor: str | None = None, limit: int = PAGE
+    ) -> r.Page[r.TaskView]:
+        self._caller.require(VIEWER, "see a run")
+        door.whole(limit, "limit", 1, MAX_TASKS_SHOWN)
+        wanted = door.one_of(state, "a task's state", TaskState) if state else None
+        if cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
+            raise InvalidInput(f"the cursor {door.shown(cursor)} is not one that a page gave.")
+        every = enumerate((await self._backend.histories.of(run)).run.tasks.values())
+        rest = islice(every, int(cursor or 0), None)
+        found = [
+            *islice((each for each in rest if each[1].path and wanted in (None, each[1].state)), limit + 1)
+        ]
+        items = [views.task_view(task, self._caller.sees_values) for _, task in found[:limit]]
+        return r.Page(items, str(found[limit][0]) if len(found) > limit else None)
+
+    @operation
+    async def task(self, run: str, task: str) -> r.TaskDetail:
+        self._caller.require(VIEWER, "see a run")
+        known = await self._backend.histories.of(run)
+        return views.task_detail(_task_of(known.run, task), known.events, self._caller.sees_values)
+
+    @operation
+    async def graph(self, run: str) -> r.RunGraph:
+        self._caller.require(VIEWER, "see a run")
+        tools = await self._backend.library.catalogue()
+        found = (await self._backend.histories.of(run)).run
+        return r.RunGraph(found.id, found.version, outline(found.plan, tools), mermaid(found.plan, tools))
+
+    @operation
+    async def events(self, run: str, *, after: int = 0, limit: int = PAGE) -> r.Page[dict[str, Json]]:
+        self._caller.require(VIEWER, "see a run")
+        door.whole(after, "after")
+        door.whole(limit, "limit", 1, MAX_TASKS_SHOWN)
+        row = await self._backend.histories.row(run)
+        found = await events.read(self._backend, run, after, limit)
+        more = str(found[-1].seq) if found and found[-1].seq < row.last_seq else None
+        return r.Page([views.event_view(event, self._caller.sees_values) for event in found], more)
+
+    async def follow(self, run: str, *, after: int = 0) -> AsyncGenerator[dict[str, Json], None]:
+        self._caller.require(VIEWER, "see a run")
+        with translating():
+            async with aclosing(events.follow(self._backend, run, door.whole(after, "after"))) as stream:
+                async for event in stream:
+                    yield views.event_view(event, self._caller.sees_values)
+
+    async def export(self, run: str) -> AsyncGenerator[bytes, None]:
+        if not self._caller.sees_values:
+            raise Forbidden(f'an export holds values, which "{self._caller.name}" may not see.')
+        with translating():
+            async for piece in events.export(self._backend, run):
+                yield piece
+
+    # Steering.
+
+    @operation
+    async def cancel(self, run: str, *, reason: str = "", compensate_all: bool = False) -> r.Accepted:
+        self._caller.require(SUBMITTER, "cancel a run")
+        row = await self._backend.histories.row(run)
+        if door.flag(compensate_all, "compensate_all"):
+            self._caller.require(OPERATOR, "compensate what led up to a destructive write")
+        if row.started_by != self._caller.name:
+            self._caller.require(OPERATOR, "cancel another's run")
+        order = st.Cancel(orders.order_id(), self._caller.name, door.text(reason, "reason"), compensate_all)
+        try:
+            return await orders.give(self._backend, row, order)
+        except Conflict:
+            if compensate_all or (await self._backend.histories.row(run)).summary.state != RunState.CANCELLED:
+                raise
+            return r.Accepted(run, RunState.CANCELLED)
+
+    @operation
+    async def pause(self, run: str, *, reason: str = "") -> r.Accepted:
+        self._caller.require(OPERATOR, "pause a run")
+        order = st.Pause(orders.order_id(), self._caller.name, door.text(reason, "reason"))
+        return await orders.give(self._backend, await self._backend.histories.row(run), order)
+
+    @operation
+    async def resume(self, run: str) -> r.Accepted:
+        self._caller.require(OPERATOR, "resume a run")
+        order = st.Resume(orders.order_id(), self._caller.name)
+        return await orders.give(self._backend, await self._backend.histories.row(run), order)
+
+    @operation
+    async def signal(self, run: str, name: str, value: Json = None, *, key: str | None = None) -> r.Accepted:
+        self._caller.require(SUBMITTER, "signal a run")
+        backend = self._backend
+        door.name(name, "the signal's name")
+        check_value(value, "the signal")
+        once = None if key is None else f"{name}\n{door.key(key)}"
+        signals.admit((await backend.histories.of(run)).run, name, value)
+        if not await backend.store.post(run, st.encode_mail(st.Signal(name, value, self._caller.name)), once):
+            raise orders.has_ended(await backend.histories.row(run))
+        return r.Accepted(run, RunState((await backend.delivered(run)).summary.state))
+
+    @operation
+    async def retry(self, run: str, task: str | None = None, *, output: Supplied | None = None) -> r.Accepted:
+        self._caller.require(OPERATOR, "retry a task")
+        row = await self._backend.histories.row(run)
+        if task:
+            _task_of((await self._backend.histories.at(row)).run, task)
+        if output is not None:
+            if not task or not isinstance(output, Supplied):
+                raise InvalidInput("to supply an output, name its task and pass `Supplied(value)`.")
+            check_value(output.value, "output")
+        value = output.value if output else None
+        order = st.Retry(orders.order_id(), self._caller.name, task or None, output is not None, value)
+        return await orders.give(self._backend, row, order)
+
+    @operation
+    async def resolve(
+        self, run: str, task: str, *, attempt: int, applied: bool, output: Json = None, reason: str = ""
+    ) -> r.Accepted:
+        self._caller.require(OPERATOR, "settle an unknown outcome")
+        check_value(output, "output")
+        if not door.flag(applied, "applied") and output is not None:
+            raise InvalidInput("a call that did not apply has no output. Leave it out.")
+        found = _task_of((await self._backend.histories.of(run)).run, task)
+        answer = st.Resolved(
+            task,
+            door.whole(attempt, "attempt", 1),
+            applied,
+            self._caller.name,
+            output,
+            door.text(reason, "reason"),
+        )
+        await outcomes.settle(self._backend, found, answer)
+        return r.Accepted(run, RunState((await self._backend.delivered(run)).summary.state))
+
+    @operation
+    async def replan(
+        self,
+        run: str,
+        plan: PlanDocument | str,
+        *,
+        reason: str,
+        base_version: int | None = None,
+        compensate: bool = False,
+        dry_run: bool = False,
+    ) -> r.Replanned:
+        self._caller.require(OPERATOR, "replan a run")
+        if not (door.flag(dry_run, "dry_run") | bool(door.text(reason, "reason").strip())):
+            raise InvalidInput("a replan needs a reason. Say why the plan changes.")
+        if base_version is not None:
+            door.whole(base_version, "base_version", 1)
+        door.flag(compensate, "compensate")
+        return await replanning.replan(
+            self._backend, self._caller, run, plan, reason, base_version, compensate, dry_run
+        )
+
+    # Many at once.
+
+    @operation
+    async def cancel_many(self, where: RunFilter, *, reason: str = "", dry_run: bool = False) -> r.Bulk:
+        self._caller.require(OPERATOR, "cancel runs in bulk")
+        if (checked := door.run_filter(where)) == rows.RunFilter():
+            raise InvalidInput(
+                "that would cancel every run. Give a filter, such as a plan, a queue or a state."
+            )
+        by, why = self._caller.name, door.text(reason, "reason")
+        unfinished = _among(checked, set(RunState) - RUN_ENDED)
+        return await orders.give_each(
+            self._backend, unfinished, lambda: st.Cancel(orders.order_id(), by, why), dry_run
+        )
+
+    @operation
+    async def retry_many(self, where: RunFilter, *, dry_run: bool = False) -> r.Bulk:
+        self._caller.require(OPERATOR, "retry runs in bulk")
+        by, blocked = self._caller.name, _among(door.run_filter(where), [RunState.BLOCKED])
+        return await orders.give_each(
+            self._backend, blocked, lambda: st.Retry(orders.order_id(), by), dry_run
+        )
+
+    # Deleting.
+
+    @operation
+    async def erase(self, run: str) -> r.Deleted:
+        self._caller.require(OPERATOR, "erase a run")
+        row = await self._backend.histories.row(run)
+        if row.ended_at is None:
+            raise Conflict(f"the run is {row.summary.state}, and only one that has ended can be erased.")
+        erased = await self._backend.store.erase(run)
+        self._backend.histories.forget(run)
+        return r.Deleted(int(erased))
+
+    @operation
+    async def prune(self, *, older_than: float | None = None) -> r.Deleted:
+        self._caller.require(OPERATOR, "prune runs")
+        retention = self._backend.config.retention
+        if (keep := retention.runs if older_than is None else door.seconds(older_than, "older_than")) is None:
+            raise InvalidInput("nothing says how long to keep runs. Give an age, or set retention.runs.")
+        deleted, step = 0, PRUNE_STEP
+        while step == PRUNE_STEP:
+            deleted += (step := await self._backend.store.prune(keep, retention.keys, PRUNE_STEP))
+        return r.Deleted(deleted)
+
+
+def _task_of(run: Run, path: str) -> Task:
+    if not path or (task := run.tasks.get(path)) is None:
+        advice = door.hint(str(path), islice(run.tasks, MAX_TASKS_SHOWN))
+        raise NotFound(f"the run has no task {door.shown(path)}.{advice}")
+    return task
+
+
+def _among(where: rows.RunFilter, states: Iterable[RunState]) -> rows.RunFilter:
+    kept = (state.value for state in states if not where.states or state in where.states)
+    return replace(where, states=tuple(sorted(kept)))

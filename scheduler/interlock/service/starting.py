@@ -1,0 +1,104 @@
+"""Starting a run, once for each key."""
+
+import base64
+import os
+import re
+
+from interlock.core.apply import new_run
+from interlock.daemon.writes import summary_of
+from interlock.model import events as ev
+from interlock.model import replies as r
+from interlock.model.callers import Caller
+from interlock.model.errors import Conflict, InvalidInput
+from interlock.model.history import encode_events
+from interlock.model.requests import MAX_PAGE
+from interlock.model.values import Json, check_value, digest
+from interlock.service import door, views, waiting
+from interlock.service.backend import Backend
+from interlock_storage import rows
+
+_TRACEPARENT = re.compile(r"[0-9a-f]{2}-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}")
+
+
+def new_id(now: float) -> str:
+    """24 characters that sort by the millisecond, and end in 72 random bits."""
+    return base64.b32hexencode(int(now * 1000).to_bytes(6) + os.urandom(9)).decode().lower()
+
+
+async def start(
+    backend: Backend,
+    caller: Caller,
+    reference: str,
+    input: Json,
+    key: str | None,
+    queue: str,
+    priority: int,
+    traceparent: str | None,
+) -> r.RunView:
+    door.name(queue, "queue")
+    door.whole(priority, "priority", -door.MAX_PRIORITY, door.MAX_PRIORITY)
+    if key is not None:
+        door.key(key)
+    check_value(input, "input")
+    input = {} if input is None else views.own_copy(input)
+    stored, plan = await backend.library.find(reference)
+    pinned = stored.version if "@" in reference else None
+    # The version is left out, so that a bare name still matches after a newer one is submitted.
+    fingerprint = digest([stored.name, input, queue, priority]) if key else ""
+    if plan.input and (fault := plan.input.violation(input)):
+        if key and not pinned and (earlier := await _holder_of(backend, key, fingerprint)):
+            return await waiting.current(backend, caller, earlier)
+        raise InvalidInput(f"the input does not fit {stored.name}@{stored.version}: {fault}.")
+
+    terms, now = await backend.library.terms(plan), backend.clock.now()
+    # A malformed trace header is dropped, as its standard says.
+    trace = traceparent if isinstance(traceparent, str) and _TRACEPARENT.fullmatch(traceparent) else None
+    started = ev.RunStarted(
+        *(ev.ROOT, new_id(now), stored.name, plan.digest, input, caller.name),
+        *(queue, priority, key, terms.versions, terms.worst_case, trace),
+        seq=1,
+        at=now,
+        version=stored.version,
+    )
+    history = rows.History([], {})
+    history.chunks.append(rows.Chunk(1, 1, encode_events([started], history.blobs)))
+    row = rows.NewRun(
+        *(started.run, stored.name, stored.version, plan.digest, queue, priority),
+        *(key, fingerprint, caller.name, terms.needs, history),
+        backlog=backend.config.limits.backlog,
+    )
+    worker = backend.worker
+    created = await (worker.start(row, plan, started) if worker else backend.store.create_run(row))
+    if created.id != row.id:
+        return await _again(backend, caller, created, started, fingerprint, pinned)
+    run = new_run(plan, started)
+    return views.run_view(run, summary_of(run), caller.sees_values)
+
+
+async def _again(
+    backend: Backend,
+    caller: Caller,
+    earlier: rows.Created,
+    asked: ev.RunStarted,
+    fingerprint: str,
+    pinned: int | None,
+) -> r.RunView:
+    taken = f"the key {door.shown(asked.key)} belongs to the run {earlier.id}"
+    if (row := await backend.store.get_run(earlier.id)) is None:
+        raise Conflict(f"{taken}, which has ended and been deleted. Use a new key to run it again.")
+    first = (await backend.histories.at(row)).run.started
+    if earlier.fingerprint != fingerprint or pinned not in (None, first.version):
+        fields = ("plan", "version", "queue", "priority") if pinned else ("plan", "queue", "priority")
+        what = next((name for name in fields if getattr(first, name) != getattr(asked, name)), "input")
+        raise Conflict(f"{taken}, whose {what} differs. Send the same request, or use a new key.")
+    return await waiting.current(backend, caller, row)
+
+
+async def _holder_of(backend: Backend, key: str, fingerprint: str) -> rows.RunRow | None:
+    """The run that this very request began, under a version whose input it did fit."""
+    found, _ = await backend.store.list_runs(rows.RunFilter(search=key), None, MAX_PAGE)
+    if row := next((row for row in found if row.key == key), None):
+        first = (await backend.histories.at(row)).run.started
+        if digest([first.plan, first.input, first.queue, first.priority]) == fingerprint:
+            return row
+    return None

@@ -1,0 +1,187 @@
+"""Runs, tasks and events as replies. With `values` false, nothing that flowed through a run is in them."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from itertools import islice
+
+import msgspec
+import orjson
+
+from interlock.core.state import Run, Task
+from interlock.core.undo import writes
+from interlock.model import events as ev
+from interlock.model import replies as r
+from interlock.model.calls import Ending
+from interlock.model.requests import MAX_TASKS_SHOWN
+from interlock.model.states import TASK_ENDED, RunState
+from interlock.model.usage import NOTHING, Usage
+from interlock.model.values import Json
+from interlock_storage import rows
+
+_TIMES = ("at", "until", "deadline", "expires_at", "settle_after", "hold_until")
+_HIDDEN = ev.VALUE_FIELDS | {"refused"}
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def own_copy(value: Json) -> Json:
+    """A run's values are shared with the worker and with other readers, and a caller may change its reply."""
+    return orjson.loads(orjson.dumps(value)) if isinstance(value, dict | list) else value
+
+
+def run_summary(row: rows.RunRow, values: bool, unserved: str | None) -> r.RunSummary:
+    summary = row.summary
+    return r.RunSummary(
+        row.id,
+        row.plan,
+        summary.version,
+        RunState(summary.state),
+        summary.status,
+        *_standing(summary, values, unserved),
+        r.Cost(summary.turns, summary.tokens, summary.usd),
+        row.queue,
+        row.priority,
+        row.key,
+        row.started_by,
+        moment(row.created_at),
+        moment(row.updated_at),
+        moment(row.ended_at) if row.ended_at is not None else None,
+        row.worker,
+        row.last_seq,
+    )
+
+
+def run_view(
+    run: Run, summary: rows.Summary, values: bool, worker: str | None = None, unserved: str | None = None
+) -> r.RunView:
+    started, end = run.started, run.end
+    tasks = islice(run.root.subtree(), 1, MAX_TASKS_SHOWN + 1)
+    return r.RunView(
+        started.run,
+        started.plan,
+        run.version,
+        RunState(summary.state),
+        run.status,
+        *_standing(summary, values, unserved),
+        _cost(run.usage),
+        started.queue,
+        started.priority,
+        started.key,
+        started.started_by,
+        moment(started.at),
+        moment(run.at),
+        moment(end.at) if end else None,
+        worker,
+        run.seq,
+        own_copy(started.input) if values else None,
+        own_copy(end.output) if end and values else None,
+        {task.path: task_view(task, values) for task in tasks},
+        len(run.tasks) - 1,
+        r.Writes(**writes(run)),
+        own_copy(started.worst_case),
+    )
+
+
+def task_view(task: Task, values: bool) -> r.TaskView:
+    began = task.began_at
+    ended = moment(task.since) if task.state in TASK_ENDED else None
+    waited = {str(gate): seconds for gate, seconds in task.waited.items()} if task.waited else {}
+    if task.queued:
+        waited["slot"] = task.queued
+    return r.TaskView(
+        task.path,
+        task.state,
+        task.attempts,
+        task.parent.path if task.parent else "",
+        task.node.name,
+        task.role.value,
+        task.tool or None,
+        task.effect if task.tool else None,
+        task.label or None,
+        task.gate.value if task.gate else None,
+        (task.reason or None) if values else None,
+        moment(began) if began else None,
+        ended,
+        waited,
+    )
+
+
+def task_detail(task: Task, events: Iterable[ev.Event], values: bool) -> r.TaskDetail:
+    own = [event for event in events if event.task == task.path]
+    view = task_view(task, values)
+    return r.TaskDetail(
+        **{name: getattr(view, name) for name in view.__dataclass_fields__},
+        args=own_copy(task.args) if values else None,
+        resources=list(task.resources) if values else [],
+        value=own_copy(task.value) if values else None,
+        output=own_copy(task.output) if values else None,
+        applied=task.applied,
+        usage=_cost(task.usage),
+        history=_attempts(own, values),
+        evidence=[evidence(event, values) for event in own if isinstance(event, ev.CheckEvaluated)],
+        decisions=[_decision(event, values) for event in own if isinstance(event, ev.ApprovalDecided)],
+        children=[child.path for child in (*(task.children or {}).values(), *task.aides)],
+    )
+
+
+def evidence(event: ev.CheckEvaluated, values: bool) -> r.Evidence:
+    reason, found = (event.reason or None, own_copy(event.evidence)) if values else (None, None)
+    return r.Evidence(event.kind, event.check, event.passed, event.digest, moment(event.at), reason, found)
+
+
+def event_view(event: ev.Event, values: bool) -> dict[str, Json]:
+    fields: dict[str, Json] = orjson.loads(msgspec.json.encode(event))
+    first: dict[str, Json] = {"seq": 0, "at": event.at, "type": "", "task": "", "version": event.version}
+    view = first | fields
+    for name in _TIMES:
+        if isinstance(view.get(name), float):
+            view[name] = moment(view[name]).isoformat()
+    return view if values else {name: field for name, field in view.items() if name not in _HIDDEN}
+
+
+def _standing(
+    summary: rows.Summary, values: bool, unserved: str | None
+) -> tuple[str | None, list[r.Waiting]]:
+    reason = orjson.loads(summary.reason) if values else None
+    waiting = [
+        r.Waiting(wait["task"], wait["on"], (wait["reason"] or None) if values else None)
+        for wait in orjson.loads(summary.waiting)
+    ]
+    if unserved:
+        return reason or f"no_worker: {unserved}", [r.Waiting("", "no_worker", unserved), *waiting]
+    return reason, waiting
+
+
+def _cost(usage: Usage) -> r.Cost:
+    return r.Cost(usage.turns, usage.tokens, usage.usd)
+
+
+def _decision(event: ev.ApprovalDecided, values: bool) -> r.Decision:
+    reason = (event.reason or None) if values else None
+    return r.Decision(
+        event.request, event.digest, event.verdict, event.by, event.label or None, reason, moment(event.at)
+    )
+
+
+def _attempts(events: Iterable[ev.Event], values: bool) -> list[r.Attempt]:
+    attempts: list[r.Attempt] = []
+    for event in events:
+        if isinstance(event, ev.AttemptStarted):
+            token = event.token or None
+            attempts.append(
+                r.Attempt(event.attempt, moment(event.at), None, None, None, token, _cost(NOTHING))
+            )
+        elif not attempts or (last := attempts[-1]).ended_at:
+            continue
+        elif isinstance(event, ev.AttemptFailed | ev.OutcomeUnknown):
+            last.ended_at, last.ending, last.usage = moment(event.at), event.ending.value, _cost(event.usage)
+            last.error = (event.error or None) if values else None
+        elif isinstance(event, ev.OutputProduced | ev.TaskSucceeded):
+            last.ended_at, last.ending, last.usage = (
+                moment(event.at),
+                Ending.RETURNED.value,
+                _cost(event.usage),
+            )
+    return attempts

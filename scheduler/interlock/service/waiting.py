@@ -1,0 +1,56 @@
+"""A run's view, now or once it has come to rest."""
+
+import asyncio
+import contextlib
+import math
+
+from interlock.daemon.writes import summary_of
+from interlock.model import replies as r
+from interlock.model.callers import Caller
+from interlock.model.errors import Unreachable
+from interlock.model.states import RUN_AT_REST, RunState
+from interlock.service import views
+from interlock.service.backend import Backend
+from interlock_storage import rows
+
+
+async def current(backend: Backend, caller: Caller, row: rows.RunRow) -> r.RunView:
+    unserved = (await backend.unserved([row])).get(row.id)
+    known = await backend.histories.at(row)
+    return views.run_view(known.run, known.summary(row), caller.sees_values, row.worker, unserved)
+
+
+async def rested(backend: Backend, caller: Caller, run: str, seconds: float) -> r.RunView:
+    if seconds == math.inf:
+        return await _rested(backend, caller, run)
+    if seconds:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                return await _rested(backend, caller, run)
+    return await current(backend, caller, await backend.histories.row(run))
+
+
+def _is_at_rest(row: rows.RunRow) -> bool:
+    """A run with unread mail or a due timer is about to move, unless it is paused."""
+    state = row.summary.state
+    return state in RUN_AT_REST and (not row.due or state == RunState.PAUSED)
+
+
+async def _rested(backend: Backend, caller: Caller, run: str) -> r.RunView:
+    with backend.lookout.watching(run) as watch:
+        while not backend.lookout.closed:
+            ended = watch.ended or (await backend.worker.at_rest(run) if backend.worker else None)
+            if ended:
+                return views.run_view(ended, summary_of(ended), caller.sees_values)
+            try:
+                row = await backend.histories.row(run)
+                if _is_at_rest(row):
+                    view = await current(backend, caller, row)
+                    if view.seq == row.last_seq:
+                        return view
+                    continue
+            except rows.Unavailable:
+                if backend.worker is None:  # a worker rides an outage out, and so do those who wait on it
+                    raise
+            await watch.until(_is_at_rest)
+    raise Unreachable(f"the scheduler has stopped. The run {run} goes on with any other worker.")
