@@ -1,0 +1,28 @@
+"""A plan's file, checked in this process."""
+
+import contextlib
+
+from interlock.cli.connection import connect
+from interlock.cli.frame import Invocation
+from interlock.model.errors import InvalidInput, NotFound
+from interlock.model.specs import Catalogue
+from interlock.model.values import Json
+from interlock.plans.check import Report, check_plan
+from interlock.plans.pins import references
+from interlock.plans.source import Source
+
+NO_CONFIGURATION = (
+    "No interlock.toml was found here or beside the plan, so there are no tools. Give --config."
+)
+
+
+async def examine(this: Invocation, source: Source, tools: Catalogue | None) -> Report:
+    """It asks the database or daemon only if the plan names stored plans."""
+    stored: dict[str, tuple[int, Json]] = {}
+    if named := references(source.draft):
+        async with connect(this, beside=source.name) as operations:
+            for reference in named:
+                with contextlib.suppress(NotFound, InvalidInput):  # the check reports it, at its line
+                    found = await operations.plans.show(reference)
+                    stored[reference] = found.version, found.document
+    return check_plan(source, tools, stored=stored)

@@ -1,0 +1,112 @@
+"""What every command shares: `--json`, `--config`, `--help`, and an event loop if it is async."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from interlock.cli.terminal import Terminal
+
+if TYPE_CHECKING:
+    from interlock.config import Config
+
+
+class Invocation:
+    """The first argument of each command."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self.terminal = terminal
+        self.config_path: Path | None = None
+        self._config: Config | None = None
+
+    def config(self, beside: str | None = None) -> Config:
+        """Read once. `beside` is the path of the plan that the command was given."""
+        if self._config is None:
+            from interlock.config import load_config
+
+            self._config = load_config(self.config_path, beside=Path(beside) if beside else None)
+        return self._config
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings | {"add_help_option": False})
+        self.params += shared_options()
+
+    def invoke(self, ctx: click.Context) -> Any:
+        assert self.callback is not None
+        ctx.obj.terminal.json = ctx.meta.get("json", False)
+        status = self.callback(ctx.obj, **ctx.params)
+        if isinstance(status, Coroutine):
+            import uvloop
+
+            return uvloop.run(status)
+        return status
+
+
+class Group(click.Group):
+    command_class = Command
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings | {"add_help_option": False})
+        self.params += shared_options()
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
+            from interlock.model.errors import did_you_mean
+
+            ctx.fail(f'there is no command "{args[0]}".{did_you_mean(args[0], self.list_commands(ctx))}')
+        return super().resolve_command(ctx, args)
+
+
+def printing_option(
+    names: list[str], help: str, answer: Callable[[click.Context], tuple[str, str]]
+) -> click.Option:
+    """A flag that ends the command. `answer` gives its value for `--json`, and its text."""
+
+    def show(ctx: click.Context, option: click.Parameter, given: bool) -> None:
+        if given and not ctx.resilient_parsing:
+            value, text = answer(ctx)
+            ctx.obj.terminal.reply({option.name: value}, text.splitlines())
+            ctx.exit()
+
+    return click.Option(names, is_flag=True, is_eager=True, expose_value=False, callback=show, help=help)
+
+
+def shared_options() -> list[click.Parameter]:
+    return [
+        click.Option(
+            ["--json"],
+            is_flag=True,
+            expose_value=False,
+            callback=_note_json,
+            help="Print one JSON document on standard output.",
+        ),
+        click.Option(
+            ["--config"],
+            type=click.Path(path_type=Path),
+            metavar="FILE",
+            expose_value=False,
+            callback=_note_config,
+            help="The configuration, in place of interlock.toml.",
+        ),
+        printing_option(["-h", "--help"], "Show this help.", lambda ctx: (ctx.get_help(), ctx.get_help())),
+    ]
+
+
+def _note_json(ctx: click.Context, _: click.Parameter, given: bool) -> None:
+    if given:
+        ctx.meta["json"] = True
+
+
+def _note_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path and not ctx.resilient_parsing:
+        ctx.obj.config_path = path

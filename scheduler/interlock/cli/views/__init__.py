@@ -1,0 +1,1 @@
+"""Replies as lines for a person to read."""

@@ -1,0 +1,25 @@
+"""A plan's worst case."""
+
+from collections.abc import Iterator
+
+from interlock.cli.layout import dim, dollars, section, table
+from interlock.cli.terminal import Line, Styled
+from interlock.model.durations import format_duration
+from interlock.model.replies import Contributor, WorstCase
+
+_NO_BOUND = Styled("no bound", "yellow")
+
+
+def worst_case_lines(worst: WorstCase) -> Iterator[Line]:
+    rows = [["whole plan", *_figures(worst)]]
+    rows += [[dim(f"  {each.node}"), *_figures(each)] for each in worst.contributors]
+    yield from section("Worst case", table(["", "calls", "turns", "tokens", "cost", "time"], rows))
+    yield from section("No bound on", worst.unbounded)
+
+
+def _figures(of: WorstCase | Contributor) -> list[Line]:
+    return [
+        *(_NO_BOUND if number is None else f"{number:,}" for number in (of.calls, of.turns, of.tokens)),
+        _NO_BOUND if of.usd is None else dollars(of.usd),
+        _NO_BOUND if of.seconds is None else format_duration(of.seconds),
+    ]
