@@ -30,6 +30,7 @@ class Custody:
         self.runs = self.driver.runs
         self.broken: set[str] = set()  # owned, so that no claim loops on them, and not driven
         self.loads = 0
+        self.last_parked_seq: int | None = None
         self._means = means
         self._incarnation = incarnation
         self._committed = committed
@@ -166,6 +167,8 @@ class Custody:
                     watcher(run, entry.events)
                 except Exception:
                     _log.exception("a watcher failed", extra={"run": run.id})
+        if entry.write.park:
+            self.last_parked_seq = run.seq
         if entry.write.park or (run.end and loaded.committed == run.seq):
             self._forget(loaded)
         elif loaded.resting and loaded.summary and loaded.summary.state in RUN_AT_REST:

@@ -32,7 +32,7 @@ class Incarnation:
         self.mail = asyncio.Event()
         self.emptied = asyncio.Event()
         self._means = means
-        self._only = only
+        self.only = only
         self._caps = {name: plan.max_running for name, plan in means.config.plans.items() if plan.max_running}
         self._stopping = self._told_to_drain = self.over = False
         self._unsure = False  # a claim's reply was lost, so it may own runs that it has not loaded
@@ -71,7 +71,7 @@ class Incarnation:
         """Create a run. An idle worker takes it in the same commit."""
         custody = self.custody
         if not (custody.runs or self._starting or self._unsure or custody.driver.draining or self.over):
-            mine = self._only in (None, row.id) and row.plan not in self._caps
+            mine = self.only == row.id if self.only else row.plan not in self._caps
             row.owner = self.number if mine else None
         if row.owner is None:
             created = await self._means.store.create_run(row)
@@ -105,11 +105,11 @@ class Incarnation:
     async def claim(self, limit: int) -> int:
         custody, unsure = self.custody, self._unsure
         held = [*custody.runs, *custody.broken, *self._starting] if unsure else None
-        defer = DEFERENCE if self._idler_peers and custody.runs and not self._only else 0
+        defer = DEFERENCE if self._idler_peers and custody.runs and not self.only else 0
         self._claiming = True
         try:
             claimed = await self._means.store.claim(
-                self.number, limit, held=held, only=self._only, caps=self._caps, older_than=defer
+                self.number, limit, held=held, only=self.only, caps=self._caps, older_than=defer
             )
             for row in claimed:
                 await self._load(row)
@@ -151,14 +151,21 @@ class Incarnation:
         """Whether there may be more to take at once."""
         room = self._room()
         self._wants_room = not room
-        if self._only and self._only in self.custody.runs:
+        if self.only and (self.only in self.custody.runs or await self._is_as_left(self.only)):
             return False
         # A request that was given up can still arrive at any time, so it asks again, ever more rarely.
         if (since := self._means.clock.monotonic() - self._doubted_at) > self._doubt_for:
             self._unsure, self._doubt_for = True, 2 * since
         if self._unsure:
             return await self.claim(room or 1) > 0
-        return room > 0 and await self.claim(room) == room and not self._only
+        return room > 0 and await self.claim(room) == room and not self.only
+
+    async def _is_as_left(self, run: str) -> bool:
+        """A claim by id takes even a parked run, which would then be taken and parked at every poll."""
+        if self._unsure or (seq := self.custody.last_parked_seq) is None:
+            return False
+        row = await self._means.store.get_run(run)
+        return row is None or (row.last_seq == seq and not row.due)
 
     def _room(self) -> int:
         driver, most = self.custody.driver, self._means.config.worker.max_runs

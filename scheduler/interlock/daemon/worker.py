@@ -32,6 +32,7 @@ from interlock_storage.store import Store, Topic
 
 LEAVE_WITHIN = 3.0  # seconds for each step of leaving; the lease covers what is left undone
 ATTEND_WITHIN = 30.0
+NEXT_RUN = "(next)"  # as `only`: the run that this worker is next asked to start, so no other can take it first
 
 _log = logging.getLogger("interlock.worker")
 
@@ -43,7 +44,7 @@ class Worker:
         self.metrics = means.metrics
         self._means = means
         self._queues = list(queues)
-        self._only = only
+        self.only = only
         self._stopping = False
         self._stop_by = math.inf
         self._flights: list[Flights] = []  # of each incarnation that still has a call
@@ -60,6 +61,8 @@ class Worker:
 
     async def start(self, row: rows.NewRun, plan: CompiledPlan, started: RunStarted) -> rows.Created:
         self.plans.add(plan)
+        if self.only == NEXT_RUN:
+            self.only = self.incarnation.only = row.id
         return await self.incarnation.start(row, plan, started)
 
     async def at_rest(self, run: str) -> Run | None:
@@ -82,10 +85,10 @@ class Worker:
         tools = {name: msgspec.json.encode(spec) for name, spec in means.tools.specs.items()}
         offers = sorted(means.setting.offers or ())
         row = rows.NewWorker(
-            self.name, self._queues, offers, tools, settings.lease, settings.concurrency, self._only is None
+            self.name, self._queues, offers, tools, settings.lease, settings.concurrency, self.only is None
         )
         joined_at = means.clock.monotonic()
-        incarnation = Incarnation(means, await means.store.join(row), joined_at, self._only)
+        incarnation = Incarnation(means, await means.store.join(row), joined_at, self.only)
         await incarnation.poll()  # a drain or an emergency stop must be known before the first claim
         self.incarnation = incarnation
         self._flights = [*(old for old in self._flights if old.flying), incarnation.custody.driver.flights]
