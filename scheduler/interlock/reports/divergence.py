@@ -70,11 +70,13 @@ def _first_fork(history: History, run: Run, other: Run) -> _Fork | None:
     if other.plan.input and (fault := other.plan.input.violation(run.started.input)):
         return _Fork(1, ev.ROOT, Choice("accept the input"), Choice("refuse the input", fault))
     for event in history.walk(run):
+        if type(event) is ev.Replanned:
+            return None
         if fork := _additions(run, other, event):
             return fork
         path = event.parent if type(event) is ev.TaskSpawned else event.task
         if (task := run.tasks.get(path)) is None:
-            continue  # the walk refuses it
+            continue  # it was retired, or the walk refuses the event
         recorded = choice(run, task, event)
         if (twin := other.tasks.get(path)) is None:
             if _is_idle(task, event):

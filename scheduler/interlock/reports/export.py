@@ -8,15 +8,14 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-import msgspec
 import orjson
 
 from interlock.model import events as ev
 from interlock.model.errors import InvalidInput
-from interlock.model.history import AnyEvent
 from interlock.model.values import Json, canonical, clip
 from interlock.plans.compile import compile_plan
 from interlock.plans.graph import CompiledPlan
+from interlock.reports.event_view import as_iso, as_seconds, event_from, event_view
 from interlock.reports.history import History
 
 CHAIN_DIGITS = 24
@@ -35,7 +34,7 @@ class Exporter:
     def add(self, events: Iterable[ev.Event]) -> bytes:
         lines = []
         for event in events:
-            fields = {"seq": event.seq, "at": event.at, "type": "", "task": "", **msgspec.to_builtins(event)}
+            fields = event_view(event, values=True)
             if self._held is None:
                 fields["plan_document"] = self._document
             else:
@@ -45,7 +44,7 @@ class Exporter:
 
     def close(self, read_at: float) -> bytes:
         """`read_at` is a time by which no other event had been stored."""
-        return self._seal({**self._held, "exported_at": read_at}) if self._held else b""
+        return self._seal({**self._held, "exported_at": as_iso(read_at)}) if self._held else b""
 
     def _seal(self, fields: dict[str, Json]) -> bytes:
         self._chain = _link(self._chain, fields)
@@ -98,8 +97,10 @@ class _Reading:
         stated = fields.pop("chain", None)
         fits, self.chain = stated == _link(self.chain, fields), stated
         try:
-            event: ev.Event = msgspec.convert(fields, AnyEvent)
-        except msgspec.ValidationError as error:
+            event = event_from(fields)
+            if "exported_at" in fields:
+                self.exported_at = as_seconds(fields["exported_at"])
+        except ValueError as error:
             cause = "a later release wrote it" if fits else "it was edited"
             fault = f"this line is not an event ({clip(str(error), 200)}); {cause}."
             if not self.events:
@@ -111,8 +112,6 @@ class _Reading:
             self._fault(f"event {event.seq} follows event {last}; lines were removed, added or reordered.")
         elif not fits:
             self._fault(f"event {event.seq} does not match its chain digest; the export was edited.")
-        if isinstance(exported_at := fields.get("exported_at"), int | float):
-            self.exported_at = exported_at
         self.events.append(event)
 
     def history(self) -> History:

@@ -13,11 +13,15 @@ from interlock.reports.history import History
 from interlock.reports.timeline import CALLS, DEPENDENCIES, SLOT, Timeline, node_of
 
 _WAITS = ("dependencies", "locks", "slots", "people", "other")
-_KIND_OF_WAIT = {
+_KIND_OF_WAIT: dict[str, str] = {
     DEPENDENCIES: "dependencies",
     SLOT: "slots",
-    **dict.fromkeys((Gate.LOCKS, Gate.FROZEN), "locks"),
-    **dict.fromkeys((Gate.APPROVAL, Gate.RESOLUTION, Gate.OPERATOR, Gate.EFFECTS_PAUSED), "people"),
+    Gate.LOCKS: "locks",
+    Gate.FROZEN: "locks",
+    Gate.APPROVAL: "people",
+    Gate.RESOLUTION: "people",
+    Gate.OPERATOR: "people",
+    Gate.EFFECTS_PAUSED: "people",
 }
 
 
@@ -56,6 +60,7 @@ def measure(history: History) -> tuple[Run, Measures, dict[str, Measures]]:
     run = timeline.run
     nodes: dict[str, Measures] = defaultdict(Measures)
     refused: set[Task] = set()
+    repaired: set[Task] = set()
     for event in timeline.walk():
         if (task := run.tasks.get(event.task)) is None:
             continue
@@ -63,7 +68,18 @@ def measure(history: History) -> tuple[Run, Measures, dict[str, Measures]]:
             case ev.RepairRequested():
                 goes_on = isinstance(task.node.body, Agent | Planner | Cycle)
                 nodes[node_of(task)].repairs[1 if goes_on else sum(1 for _ in task.subtree())] += 1
-            case ev.TaskSucceeded() if task.repairs:
+            case ev.Reopened() if task.parent or isinstance(run.recovery, ev.Replanned):
+                retired = (
+                    inner
+                    for path in event.retired
+                    if path in run.tasks
+                    for inner in run.tasks[path].subtree()
+                )
+                nodes[node_of(task)].replans[
+                    sum(inner.begun or inner.state is TaskState.SUCCEEDED for inner in retired)
+                ] += 1
+            case ev.TaskSucceeded() if task.repairs and task not in repaired:
+                repaired.add(task)
                 nodes[node_of(task)].repairs_worked += 1
             case ev.CheckEvaluated(kind="require", passed=False):
                 refused.add(task)

@@ -20,7 +20,7 @@ from interlock.model.specs import ToolSpec
 from interlock.model.states import Role, TaskState
 from interlock.model.usage import FREE, Limit
 from interlock.model.values import Json
-from interlock.plans.graph import Agent, Planner, ToolCall, Wait
+from interlock.plans.graph import Agent, ToolCall, Wait
 
 _DECISIONS = frozenset(
     {
@@ -86,7 +86,7 @@ def next_choice(run: Run, task: Task, now: float, cost: Limit = FREE) -> Choice:
 def _came_from_outside(task: Task, event: ev.TaskSucceeded | ev.OutputProduced) -> bool:
     if type(event) is ev.OutputProduced and event.by:
         return True
-    return task.begun and not task.produced and isinstance(task.node.body, ToolCall | Wait | Planner)
+    return task.begun and not task.produced and isinstance(task.node.body, ToolCall | Wait)
 
 
 def _judge(run: Run, task: Task, output: Json, now: float) -> Choice:

@@ -52,13 +52,13 @@ class Stats:
             raise InvalidInput(f"stats can't be grouped by {clip(by, 40)!r}. Give plan, version or node.")
         self._by = by or "plan"
         self._groups: dict[tuple[str, int, str], _Group] = defaultdict(_Group)
-        self._runs = self._unfinished = 0
+        self._runs = self.unfinished = self.unreadable = 0
         self._crowded = False
 
     def add(self, history: History) -> None:
         run, whole, by_node = measure(history)
         if run.end is None:
-            self._unfinished += 1
+            self.unfinished += 1
             return
         self._runs += 1
         # A run counts under the version that it began with, so a replan is a cost of that version.
@@ -83,8 +83,10 @@ class Stats:
                 shown["against"] = _against(shown, groups[-1])
             groups.append(shown)
         lines = [f"{count(self._runs, 'ended run')}, by {self._by}."]
-        if self._unfinished:
-            lines.append(f"Left out: {count(self._unfinished, 'unfinished run')}.")
+        if self.unfinished:
+            lines.append(f"Left out: {count(self.unfinished, 'unfinished run')}.")
+        if self.unreadable:
+            lines.append(f"Left out: {count(self.unreadable, 'run')} with a broken history. See `audit`.")
         if self._crowded:
             lines.append(f"Only the first {MAX_GROUPS:,} groups are shown. Filter the runs by plan.")
         for shown in groups:
@@ -92,7 +94,7 @@ class Stats:
         return {
             "by": self._by,
             "runs": self._runs,
-            "unfinished": self._unfinished,
+            "unfinished": self.unfinished,
             "groups": groups,
             "lines": [printable(line) for line in lines],
         }

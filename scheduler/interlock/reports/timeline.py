@@ -51,18 +51,18 @@ class Timeline:
 
     def walk(self) -> Iterator[ev.Event]:
         """As `History.walk`. The tracks are complete once it is exhausted."""
-        run, moved = self.run, None
+        run = self.run
+        moved: list[Track] = []
         for event in self._history.walk(run):
-            if moved:
-                self._note(moved)
-            moved = None
-            if task := run.tasks.get(event.task):
-                moved = self.tracks.get(task) or self.tracks.setdefault(task, Track(task, task.created_at))
-                if task.intent and (usage := getattr(event, "usage", None)):
-                    moved.usage += usage
-            yield event
-        if moved:
             self._note(moved)
+            moved = list(self.tracks.values()) if type(event) is ev.Reopened else []
+            if task := run.tasks.get(event.task):
+                track = self.tracks.get(task) or self.tracks.setdefault(task, Track(task, task.created_at))
+                moved.append(track)
+                if task.intent and (usage := getattr(event, "usage", None)):
+                    track.usage += usage
+            yield event
+        self._note(moved)
         for track in self.tracks.values():
             _turn(track, None, self.until)
 
@@ -96,7 +96,11 @@ class Timeline:
         ended_at = self.tracks[task].ended_at
         return self.until if ended_at is None else ended_at, task.seq
 
-    def _note(self, track: Track) -> None:
+    def _note(self, moved: list[Track]) -> None:
+        for track in moved:
+            self._follow(track)
+
+    def _follow(self, track: Track) -> None:
         task, at = track.task, self.run.at
         if task.state is TaskState.PENDING:
             return

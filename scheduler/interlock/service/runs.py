@@ -14,6 +14,7 @@ from interlock.model.requests import EVERY_RUN, MAX_TASKS_SHOWN, PAGE, PlanDocum
 from interlock.model.states import RUN_ENDED, RunState, TaskState
 from interlock.model.values import Json, check_value
 from interlock.plans.draw import mermaid, outline
+from interlock.reports.event_view import event_view
 from interlock.service import door, events, orders, outcomes, replanning, signals, starting, views, waiting
 from interlock.service.backend import Desk
 from interlock.service.failures import operation, translating
@@ -93,14 +94,14 @@ class Runs(Desk):
         row = await self._backend.histories.row(run)
         found = await events.read(self._backend, run, after, limit)
         more = str(found[-1].seq) if found and found[-1].seq < row.last_seq else None
-        return r.Page([views.event_view(event, self._caller.sees_values) for event in found], more)
+        return r.Page([event_view(event, self._caller.sees_values) for event in found], more)
 
     async def follow(self, run: str, *, after: int = 0) -> AsyncGenerator[dict[str, Json], None]:
         self._caller.require(VIEWER, "see a run")
         with translating():
             async with aclosing(events.follow(self._backend, run, door.whole(after, "after"))) as stream:
                 async for event in stream:
-                    yield views.event_view(event, self._caller.sees_values)
+                    yield event_view(event, self._caller.sees_values)
 
     async def export(self, run: str) -> AsyncGenerator[bytes, None]:
         if not self._caller.sees_values:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import islice
 
-import msgspec
 import orjson
 
 from interlock.core.state import Run, Task
@@ -17,9 +16,6 @@ from interlock.model.states import TASK_ENDED, RunState
 from interlock.model.usage import NOTHING, Usage
 from interlock.model.values import Json
 from interlock_storage import rows
-
-_TIMES = ("at", "until", "deadline", "expires_at", "settle_after", "hold_until")
-_HIDDEN = ev.VALUE_FIELDS | {"refused"}
 
 
 def moment(seconds: float) -> datetime:
@@ -129,16 +125,6 @@ def task_detail(task: Task, events: Iterable[ev.Event], values: bool) -> r.TaskD
 def evidence(event: ev.CheckEvaluated, values: bool) -> r.Evidence:
     reason, found = (event.reason or None, own_copy(event.evidence)) if values else (None, None)
     return r.Evidence(event.kind, event.check, event.passed, event.digest, moment(event.at), reason, found)
-
-
-def event_view(event: ev.Event, values: bool) -> dict[str, Json]:
-    fields: dict[str, Json] = orjson.loads(msgspec.json.encode(event))
-    first: dict[str, Json] = {"seq": 0, "at": event.at, "type": "", "task": "", "version": event.version}
-    view = first | fields
-    for name in _TIMES:
-        if isinstance(view.get(name), float):
-            view[name] = moment(view[name]).isoformat()
-    return view if values else {name: field for name, field in view.items() if name not in _HIDDEN}
 
 
 def _standing(

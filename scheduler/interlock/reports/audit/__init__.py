@@ -7,7 +7,7 @@ from interlock.core.rules import Rules
 from interlock.core.state import Run
 from interlock.model import events as ev
 from interlock.model.states import Role
-from interlock.model.values import Json
+from interlock.model.values import Json, digest
 from interlock.plans.graph import CompiledPlan
 from interlock.reports.audit.authority import Authority
 from interlock.reports.audit.bounds import Bounds
@@ -131,7 +131,14 @@ class RunAudit:
 
     def _attribute(self, event: ev.Event) -> None:
         run, last, breach = self._run, self._last, self._record.breach
-        if event.version != run.version:
+        if type(event) is ev.Replanned:
+            if (
+                event.base_version != run.version
+                or event.version < 1
+                or digest(event.document) != event.digest
+            ):
+                breach("attribution", "the replan does not name its versions and its digest truly", event)
+        elif event.version != run.version:
             text = f"it names version {event.version} of the plan, while version {run.version} governed"
             breach("attribution", text, event)
         if self.ended:

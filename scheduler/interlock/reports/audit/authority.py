@@ -1,6 +1,6 @@
 """Authority: each call is the one that was approved, in time, and that its guards and checks passed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from interlock.core.approvals import call_digest
 from interlock.core.rules import Rules
@@ -13,9 +13,13 @@ from interlock.model.values import digest
 from interlock.plans.graph import Approval, ToolCall
 from interlock.reports.audit.findings import Record
 
+_PAPERS = (ev.CheckEvaluated, ev.ApprovalRequested, ev.ApprovalDecided)
+
 
 @dataclass(slots=True)
 class _Papers:
+    task: Task | None = None
+    earlier: "_Papers | None" = None  # of the task that had its path before a redo
     request: ev.ApprovalRequested | None = None
     decision: ev.ApprovalDecided | None = None
     guards: dict[str, ev.CheckEvaluated] = field(default_factory=dict)  # since its last attempt
@@ -30,7 +34,14 @@ class Authority:
         self._papers: dict[str, _Papers] = {}
 
     def see(self, run: Run, task: Task | None, event: ev.Event) -> None:
+        if papers := self._papers.get(event.task):
+            if papers.task and task and papers.task is not task:
+                self._papers[event.task] = _Papers(task, replace(papers, earlier=None))
+        elif isinstance(event, _PAPERS):
+            self._papers[event.task] = _Papers(task)
         match event:
+            case ev.ApprovalCarried() if earlier := self._of(event).earlier:
+                self._of(event).request, self._of(event).decision = earlier.request, earlier.decision
             case ev.TaskReady():
                 if event.task in self._calls and (papers := self._papers.get(event.task)):
                     fixed = digest(event.args)
@@ -54,7 +65,7 @@ class Authority:
                 self._of(event).decision = event
 
     def _of(self, event: ev.Event) -> _Papers:
-        return self._papers.setdefault(event.task, _Papers())
+        return self._papers.get(event.task) or _Papers()
 
     def _breach(self, text: str, *events: ev.Event | None) -> None:
         self._record.breach("authority", text, *events)

@@ -31,7 +31,9 @@ class Bounds:
             self._started(task, event)
         elif isinstance(event, _ENDS_AN_ATTEMPT) and task.intent:
             self._ended(task, task.intent, event)
-        elif type(event) is ev.TaskRetried:
+        elif type(event) is ev.Replanned:
+            self._renew(event, event.worst_case)
+        elif type(event) in (ev.TaskRetried, ev.RedoOrdered):
             self._renew(event, self._worst)  # a person's retry allows as much again
 
     def _renew(self, event: ev.Event, worst: Json) -> None:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-import msgspec
-
 from interlock.model import events as ev
 from interlock.model.values import Json
+from interlock.reports.event_view import event_view
 from interlock.reports.wording import count, name_of, printable
 
 MAX_LISTED = 200  # breaches of each guarantee, and faults; the rest are counted
@@ -101,14 +100,7 @@ class Record:
 
 
 def _shown(breach: Breach, values: bool) -> Json:
-    hidden = frozenset() if values else ev.VALUE_FIELDS
-    events = [
-        {
-            **{name: item for name, item in msgspec.to_builtins(event).items() if name not in hidden},
-            "run": run,
-        }
-        for run, event in breach.events
-    ]
+    events = [{**event_view(event, values), "run": run} for run, event in breach.events]
     return {
         "guarantee": breach.guarantee,
         "run": breach.run,

@@ -22,7 +22,9 @@ def moves(run: Run, covers: Callable[[Task], bool], values: bool) -> tuple[str |
     """The command, if the run needs one, and the closing lines, which then end with it."""
     if run.end:
         return None, []
-    waits = sorted(filter(covers, run.waits), key=_urgency)
+    # Before a redo, nothing moves but its compensations.
+    waiting = [aide for aide in run.undo[0].aides if aide.gate] if run.recovery and run.undo else run.waits
+    waits = sorted(filter(covers, waiting), key=_urgency)
     found = [_move(run, task, values) for task in reversed(waits[:MAX_WAITS])]
     if run.contradiction:
         said = f"Two accounts of {run.contradiction.task} disagree. Check the outside system, then:"
@@ -33,8 +35,8 @@ def moves(run: Run, covers: Callable[[Task], bool], values: bool) -> tuple[str |
         said = f"No worker has taken it. It needs one that offers {clip(', '.join(run.needs)) or 'no tool'}:"
         found.append(([said], ["serve", "--queue", run.started.queue]))
     lines = [f"Not shown: {count(len(waits) - MAX_WAITS, 'other waiting task')}."] * (len(waits) > MAX_WAITS)
-    for said, words in found:
-        lines += [*said, _command(words)] if words else said
+    for opening, words in found:
+        lines += [*opening, _command(words)] if words else opening
     last = found[-1][1] if found else None
     return _command(last) if last else None, lines
 

@@ -60,6 +60,13 @@ class Teller:
                 return f'{event.by} sent the signal "{event.name}"{self._value(" with ", event.value)}'
             case ev.OrderDecided() if event.refused:
                 return f"an order was refused{self._why(event.refused)}"
+            case ev.OrderHeld():
+                return "a change was held until the calls in flight had settled"
+            case ev.Replanned():
+                change = f"from version {event.base_version} to {event.version} ({event.digest[:19]})"
+                return f"{event.by} replanned the run {change}{self._why(event.reason)}{_scope(event)}"
+            case ev.RedoOrdered():
+                return f"{event.by} {'replaced its output' if event.supplied else 'had it run again'}{_scope(event)}"
             case ev.PlanEnded() if event.undo:
                 return f"the plan stopped, with {count(len(event.undo), 'write')} to compensate"
         return None
@@ -73,6 +80,9 @@ class Teller:
                 return f"began the plan {body.reference}{self._value(' with ', event.value)}"
             case ev.TaskStarted() if isinstance(body, Agent | Planner):
                 return f"began, with the model {body.model}"
+            case ev.PlanAccepted():
+                plan = f"{event.plan}@{event.plan_version} ({event.digest[:19]})"
+                return f"accepted the plan {plan} from {event.by}{self._why(event.reason)}{_scope(event)}"
             case ev.RoundStarted():
                 return f"began round {event.round}"
             case ev.TaskSkipped():
@@ -103,6 +113,8 @@ class Teller:
                 return (
                     f"its request for approval {'expired' if event.verdict == 'expired' else 'was withdrawn'}"
                 )
+            case ev.ApprovalCarried():
+                return f"kept its earlier approval, as the call is the same ({event.digest[:19]})"
             case ev.LockGranted() if task.ticket and event.at - task.since >= NOTABLE_WAIT:
                 if len(task.ticket.slots) + 1 == len(task.ticket.resources):
                     return f"got its locks{self._value(' ', task.ticket.resources)} after {waited}"
@@ -197,6 +209,14 @@ class Teller:
 
 def _spent(event: ev.TaskSucceeded | ev.OutputProduced) -> str:
     return f" ({cost(event.usage)})" if event.usage else ""
+
+
+def _scope(change: ev.Replanned | ev.RedoOrdered | ev.PlanAccepted) -> str:
+    undone = () if isinstance(change, ev.PlanAccepted) else change.compensated
+    lists = {"kept": change.kept, "redone or dropped": change.redone, "compensated": undone}
+    return "".join(
+        f"; {title}: {clip(', '.join(paths), MAX_QUOTE)}" for title, paths in lists.items() if paths
+    )
 
 
 def _edges(task: Task, label: str, is_open: bool) -> str:
