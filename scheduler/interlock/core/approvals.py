@@ -22,8 +22,10 @@ def call_digest(run: str, task: str, tool: str, args: Json, resources: tuple[str
 
 def approved(step: Step, task: Task, asked: Approval | None) -> bool:
     """Whether the task has its approval. If not, it asks, waits or fails. `asked` is the plan's own."""
-    request, decision = task.request, task.decision
     exactly = call_digest(step.run.id, task.path, task.tool, task.args, task.resources, task.value)
+    if task.request is None and (earlier := step.run.retired.get(task.path)):
+        _carry_over(step, task, earlier, exactly)
+    request, decision = task.request, task.decision
     if request and request.digest == exactly:
         if decision is None:
             if step.reached(task, request.expires_at):
@@ -60,6 +62,19 @@ def decided(step: Step, mail: Decided) -> None:
         )
 
 
+def _carry_over(step: Step, task: Task, earlier: Task, exactly: str) -> None:
+    given = earlier.decision
+    if not (given and given.request and (given.verdict, given.digest) == ("approved", exactly)):
+        return
+    terms = [(each.node.definition or {}).get("approval") for each in (earlier, task)]
+    if (
+        terms[0] == terms[1]
+        and not (earlier.applied or earlier.unconfirmed)
+        and still_valid(earlier, step.now)
+    ):
+        step.emit(ev.ApprovalCarried(task.path, given.request, exactly))
+
+
 def _standing(step: Step, task: Task) -> StandingApproval | None:
     for rule in step.rules.standing_approvals:
         if not fnmatchcase(task.tool, rule.tool):
@@ -77,7 +92,7 @@ def _standing(step: Step, task: Task) -> StandingApproval | None:
 
 def _ask(step: Step, task: Task, asked: Approval | None, exactly: str) -> None:
     rules = [rule for rule in step.rules.approvers if task.tool and fnmatchcase(task.tool, rule.tool)]
-    terms: list[Approvers | Approval] = [*rules, asked] if asked else rules
+    terms: list[Approvers | Approval] = [*rules, asked] if asked else [*rules]
     expiry = min((term.expires for term in terms if term.expires), default=DEFAULT_EXPIRY)
     locks.give_back(step, task)
     step.emit(

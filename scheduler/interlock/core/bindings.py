@@ -5,7 +5,7 @@ from interlock.core.state import Run, Task
 from interlock.model.states import Role, TaskState
 from interlock.model.values import Json, check_value
 from interlock.plans.expressions import ExpressionError, Template
-from interlock.plans.graph import Graph, Map
+from interlock.plans.graph import Graph, Map, Planner
 
 _SUCCEEDED = TaskState.SUCCEEDED
 
@@ -96,6 +96,8 @@ def _variable(run: Run, task: Task, name: str) -> Json:
             return _missing(scope)
         if scope.role is Role.PLAN:
             if name == "input":
+                if parent and isinstance(parent.node.body, Planner):
+                    return {}  # its model saw the prompt, and nothing else
                 return parent.value if parent else run.started.input
             break
         if scope.role is Role.ROUND and name == "round":

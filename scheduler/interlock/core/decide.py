@@ -3,12 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
-from interlock.core import approvals, attempts, budgets, checks, endings, locks, orders, results, unknowns
+from interlock.core import (
+    approvals,
+    attempts,
+    budgets,
+    checks,
+    endings,
+    locks,
+    orders,
+    replans,
+    results,
+    unknowns,
+)
 from interlock.core import stimuli as st
 from interlock.core.arguments import spawn
 from interlock.core.bindings import Absent
 from interlock.core.joins import admit
 from interlock.core.kinds import KINDS
+from interlock.core.scopes import DRAWN_SCOPES
 from interlock.core.state import Run, Task
 from interlock.core.step import Setting, Step
 from interlock.model import events as ev
@@ -29,8 +41,12 @@ def decide(run: Run, stimulus: st.Stimulus, now: float, setting: Setting) -> Ste
     _HANDLERS[type(stimulus)](step, stimulus)
     agenda, moves = run.agenda, MAX_MOVES
     while moves:
+        if not agenda and run.pending:
+            replans.reconsider(step)
         if not agenda and (run.undo or run.root.state in TASK_ENDED):
             _conclude(step)
+        if not agenda and run.recovery and not (run.undo or run.root.stop or run.contradiction):
+            replans.reopen(step)
         if not agenda or run.end:
             break
         _advance(step, agenda.popleft())
@@ -41,7 +57,7 @@ def decide(run: Run, stimulus: st.Stimulus, now: float, setting: Setting) -> Ste
 def _advance(step: Step, task: Task) -> None:
     """Do whatever is due for one task. It is safe to call at any time, so recovery just calls it for all."""
     state = task.state
-    if task.ticket and (task.ticket.used or task.produced or step.run.held or state in TASK_ENDED):
+    if task.ticket and (task.ticket.used or task.produced or step.run.holds(task) or state in TASK_ENDED):
         locks.give_back(step, task)
     if state in TASK_ENDED or step.run.tasks.get(task.path) is not task:
         return
@@ -51,7 +67,7 @@ def _advance(step: Step, task: Task) -> None:
         return
     elif state is TaskState.UNKNOWN:
         unknowns.advance(step, task)
-    elif not step.run.held:
+    elif not (step.run.holds(task) or (step.run.followers and _is_behind(task))):
         try:
             _work(step, task)
         except checks.Unfinished:
@@ -63,6 +79,13 @@ def _advance(step: Step, task: Task) -> None:
                 endings.skip(step, task, str(absent))
         except InterlockError as error:
             endings.fail(step, task, "escalated" if task.applied else "error", str(error))
+
+
+def _is_behind(task: Task) -> bool:
+    """It would read, or overtake, a task that is being redone. A call that is already fixed goes on."""
+    if task.begun and not (task.produced or isinstance(task.node.body, DRAWN_SCOPES)):
+        return False
+    return task.role is not Role.COMPENSATION and any(scope.behind for scope in task.lineage())
 
 
 def _work(step: Step, task: Task) -> None:
@@ -122,11 +145,17 @@ def _slot(step: Step, slot: st.Slot) -> None:
     step.slot = None
 
 
+def _stored(step: Step, stored: st.PlanStored) -> None:
+    step.stored = stored
+    _advance(step, stored.task)
+    step.stored = None
+
+
 def _called(step: Step, called: st.Called) -> None:
     task = called.task
     if task.intent and task.attempts == called.attempt:
         attempts.ended(step, task, called.outcome)
-    elif step.run.tasks.get(task.path) is task:
+    else:
         unknowns.late(step, task, called.attempt, called.outcome)
 
 
@@ -148,7 +177,8 @@ def _order(carry_out: Callable[[Step, Any], None]) -> Callable[[Step, st.Order],
         except InterlockError as refusal:
             step.emit(ev.OrderDecided(ev.ROOT, order.order, str(refusal)))
         else:
-            step.emit(ev.OrderDecided(ev.ROOT, order.order))
+            if not (step.run.pending and step.run.pending.order == order.order):
+                step.emit(ev.OrderDecided(ev.ROOT, order.order))
 
     return answer
 
@@ -161,6 +191,7 @@ _HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     st.Overdue: _overdue,
     st.Reconciled: unknowns.reconciled,
     st.Guarded: checks.answered,
+    st.PlanStored: _stored,
     st.Granted: locks.granted,
     st.Frozen: locks.frozen,
     st.Decided: approvals.decided,
@@ -171,4 +202,5 @@ _HANDLERS: dict[type, Callable[[Step, Any], None]] = {
     st.Pause: _order(orders.pause),
     st.Resume: _order(orders.resume),
     st.Retry: _order(orders.retry),
+    st.Replan: _order(replans.propose),
 }

@@ -9,7 +9,7 @@ from interlock.model.calls import Ending
 from interlock.model.states import Role, TaskState
 from interlock.model.usage import NOTHING, Usage
 from interlock.model.values import Json, clip
-from interlock.plans.graph import Cycle
+from interlock.plans.graph import Cycle, Node, Planner
 
 NEEDS_A_PERSON = frozenset({"exhausted", "escalated"})  # with no edge for them, these block
 
@@ -22,7 +22,7 @@ def succeed(step: Step, task: Task, output: Json, usage: Usage = NOTHING) -> Non
 
 
 def skip(step: Step, task: Task, reason: str) -> None:
-    _let_go(step, task)
+    let_go(step, task)
     if task.parent is None:
         step.emit(ev.PlanEnded(ev.ROOT, TaskState.SUCCEEDED, reason=f"the plan has no output: {reason}"))
     else:
@@ -30,7 +30,7 @@ def skip(step: Step, task: Task, reason: str) -> None:
 
 
 def block(step: Step, task: Task, label: str, reason: str, budget: str | None = None) -> None:
-    _let_go(step, task)
+    let_go(step, task)
     step.emit(ev.TaskBlocked(task.path, label, clip(reason), budget))
 
 
@@ -43,7 +43,7 @@ def fail(step: Step, task: Task, label: str, reason: str, budget: str | None = N
     doomed = []
     for scope in task.lineage():
         doomed.append(scope)
-        if _is_caught(scope, label):
+        if is_caught(scope, label, scope.node, scope.parent.node if scope.parent else None):
             break
     else:
         if label in NEEDS_A_PERSON:
@@ -65,21 +65,24 @@ def wind_down(step: Step, task: Task) -> None:
         _end(step, task, task.stop.label, task.stop.reason)
 
 
-def _is_caught(task: Task, label: str) -> bool:
-    node, role = task.node, task.role
+def is_caught(task: Task, label: str, node: Node, around: Node | None) -> bool:
+    """Whether a failure stops here, with these as the nodes of the task and of its parent."""
+    role = task.role
     if role is Role.MODEL or node.feeds:
         return True
     if role in (Role.CALL, Role.CHECK):
         return label not in NEEDS_A_PERSON
     if role is Role.ITEM:
-        return task.parent is not None and task.parent.node.feeds == "partial"
+        return around is not None and around.feeds == "partial"
+    if task.parent and around and isinstance(around.body, Planner):
+        return len(task.parent.proposals) <= around.body.replans
     if isinstance(node.body, Cycle):  # its other exits belong to its members
         return label == "exhausted" and label in node.labels
     return label in node.labels
 
 
 def _end(step: Step, task: Task, label: str, reason: str, budget: str | None = None) -> None:
-    _let_go(step, task)
+    let_go(step, task)
     if task.parent is None:
         state = TaskState.FAILED if label else TaskState.CANCELLED
         step.emit(ev.PlanEnded(ev.ROOT, state, None, label, reason, to_undo(step.run)))
@@ -89,7 +92,7 @@ def _end(step: Step, task: Task, label: str, reason: str, budget: str | None = N
         step.emit(ev.TaskCancelled(task.path, reason))
 
 
-def _let_go(step: Step, task: Task) -> None:
+def let_go(step: Step, task: Task) -> None:
     """Give up the task's read in flight, its check, its open request and its locks."""
     if intent := task.intent:
         step.commands.append(Abort(task))

@@ -1,12 +1,12 @@
 """An operator's orders. Each is checked before it changes anything, so a refusal leaves the run as it was."""
 
+from interlock.core import proposals, replans
 from interlock.core.state import Task
 from interlock.core.step import Step
 from interlock.core.stimuli import Cancel, Pause, Resume, Retry
 from interlock.model import events as ev
 from interlock.model.errors import Conflict, NotFound, did_you_mean
 from interlock.model.states import TaskState
-from interlock.plans.graph import Approval
 
 
 def cancel(step: Step, order: Cancel) -> None:
@@ -34,10 +34,13 @@ def retry(step: Step, order: Retry) -> None:
         raise NotFound(f'the run has no task "{order.task}".{did_you_mean(order.task or "", step.run.tasks)}')
     if task.state is TaskState.UNKNOWN:
         raise Conflict(f'the outcome of "{task.path}" is unknown. Settle it with `runs resolve`.')
-    if order.supplied:
+    if order.supplied and not task.ended:
         _supply(step, task, order)
         return
     blocked = [inner for inner in task.subtree() if inner.state is TaskState.BLOCKED]
+    if task.ended and (order.supplied or not blocked):
+        replans.propose(step, order)
+        return
     if not blocked:
         raise Conflict(f'nothing is blocked in "{task.path}".' if task.path else "no task is blocked.")
     for inner in blocked:
@@ -52,11 +55,8 @@ def retry(step: Step, order: Retry) -> None:
 def _supply(step: Step, task: Task, order: Retry) -> None:
     if task.state is not TaskState.BLOCKED:
         raise Conflict(f'"{task.path}" is {task.state}, so its output can\'t be supplied.')
-    if isinstance(task.node.body, Approval):
-        raise Conflict(
-            f'"{task.path}" is an approval, which only an approver can give. Retry it to ask again.'
-        )
-    if task.node.contract and (fault := task.node.contract.violation(order.output)):
-        raise Conflict(f'that output breaks the contract of "{task.path}": {fault}')
+    if task.open:
+        raise Conflict(f'tasks in "{task.path}" have not ended. Supply their outputs, or retry it.')
+    proposals.check_output(task, order.output)
     step.emit(ev.TaskRetried(task.path, order.by))
     step.emit(ev.OutputProduced(task.path, order.output, by=order.by))

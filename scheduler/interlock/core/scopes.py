@@ -7,6 +7,7 @@ from interlock.model.usage import Limit
 from interlock.plans.expressions import template
 from interlock.plans.graph import ELSE, PLAIN, Agent, Cycle, Edge, Graph, Map, Node, SubPlan, ToolCall
 
+DRAWN_SCOPES = (Graph, Map, Cycle, SubPlan)  # those whose children the plan itself gives
 _GIVEN = template({})  # the arguments of a spawned task come from its parent, not from the plan
 
 
@@ -22,6 +23,7 @@ def add_task(run: Run, path: str, node: Node, parent: Task | None, role: Role) -
         # Attempts go on counting, so that a late result can't be taken for a new one.
         task.attempts = earlier.attempts
         task.generation = earlier.generation + (earlier.state is TaskState.COMPENSATED)
+        task.until = earlier.until if earlier.unconfirmed else 0.0  # that attempt may still be at work
     run.tasks[path] = task
     if not (task.undecided or task.unread):
         run.agenda.append(task)
@@ -46,8 +48,7 @@ def open_scope(run: Run, task: Task) -> None:
         }
         task.open = len(task.children)
     elif isinstance(body, Map):
-        for _ in range(min(body.concurrency, len(task.value))):
-            _add_item(run, task, body)
+        add_items(run, task, body)
     elif isinstance(body, SubPlan):
         add_plan(run, task, body.plan.root)
 
@@ -61,9 +62,12 @@ def add_plan(run: Run, scope: Task, root: Node) -> Task:
 def add_round(run: Run, cycle: Task, number: int) -> None:
     body, around = cycle.node.body, cycle.parent
     assert isinstance(body, Cycle) and around is not None
-    node = Node(body.entry, body.round)
-    child = _add_child(run, cycle, str(number), f"{cycle.path}[{number}]", node, Role.ROUND)
+    child = _add_child(run, cycle, str(number), f"{cycle.path}[{number}]", round_of(body), Role.ROUND)
     child.index, child.prefix, child.suffix = number, around.prefix, f"{around.suffix}#{number}"
+
+
+def round_of(cycle: Cycle) -> Node:
+    return Node(cycle.entry, cycle.round)
 
 
 def add_spawned(run: Run, event: ev.TaskSpawned) -> None:
@@ -75,7 +79,7 @@ def add_spawned(run: Run, event: ev.TaskSpawned) -> None:
         if event.role is Role.CHECK:
             parent.checking = aide
         else:
-            aide.budgets = ()
+            aide.budgets, aide.generation = (), parent.generation
         return
     if event.role is Role.MODEL:
         node.attempts = parent.node.attempts
@@ -96,11 +100,15 @@ def decide_edges(run: Run, task: Task) -> None:
     parent, node = task.parent, task.node
     if parent is None:
         return
+    for follower in run.followers.pop(task, ()) if run.followers else ():
+        follower.behind -= 1
+        if not follower.behind:
+            run.agenda.extend(inner for inner in follower.subtree() if not inner.ended)
     if task.role is not Role.NODE:
         if task.role not in (Role.CHECK, Role.COMPENSATION):
             parent.open -= 1
         if isinstance(body := parent.node.body, Map) and task.role is Role.ITEM and not parent.stop:
-            _add_item(run, parent, body)
+            add_items(run, parent, body)
         if not parent.open:
             run.agenda.append(parent)
         return
@@ -144,9 +152,8 @@ def member(unit: Task, name: str) -> Task:
     return unit
 
 
-def _add_item(run: Run, scope: Task, body: Map) -> None:
-    index = len(scope.children or ())
-    if index < len(scope.value):
+def add_items(run: Run, scope: Task, body: Map) -> None:
+    while scope.open < body.concurrency and (index := len(scope.children or ())) < len(scope.value):
         _add_child(run, scope, str(index), f"{scope.path}[{index}]", body.do, Role.ITEM).index = index
 
 

@@ -60,6 +60,7 @@ class Task(Struct, eq=False):
     undecided: int = 0
     unread: int = 0
     taken: int = 0
+    behind: int = 0  # redone tasks that it follows, though its own join doesn't say so
 
     state: TaskState = TaskState.PENDING
     gate: Gate | None = None
@@ -82,6 +83,7 @@ class Task(Struct, eq=False):
     prefix: str = ""
     suffix: str = ""
     aides: tuple[Task, ...] = ()  # its checks and its compensation
+    proposals: tuple[ev.PlanAccepted, ...] = ()  # as a planner
 
     # As a call.
     tool: str = ""
@@ -107,6 +109,7 @@ class Task(Struct, eq=False):
     checking: Task | None = None
 
     produced: bool = False
+    supplied: bool = False  # by a person
     output: Json = None
     repairs: int = 0
     feedback: str | None = None
@@ -159,18 +162,22 @@ class Run:
     started: ev.RunStarted
     root: Task = field(init=False)
     version: int = 0
+    tools: dict[str, str] = field(default_factory=dict)  # the versions that it keeps
     seq: int = 0
     at: float = 0.0
     incarnation: int = 0  # of its latest owner
     status: str | None = None
     paused: ev.RunPaused | None = None
     contradiction: ev.OutcomeContradicted | None = None
+    pending: ev.OrderHeld | None = None
+    recovery: ev.Replanned | ev.RedoOrdered | None = None  # accepted, and waiting for its compensations
     cancel: ev.CancelRequested | None = None
     end: ev.RunEnded | None = None
     checked: tuple[int, frozenset[str]] | None = None  # a memo, not state: these offers cover this version
 
     tasks: dict[str, Task] = field(default_factory=dict)
     retired: dict[str, Task] = field(default_factory=dict)  # the last task at each path that was redone
+    followers: dict[Task, list[Task]] = field(default_factory=dict)  # those that are `behind` each task
     agenda: deque[Task] = field(default_factory=deque)  # those that may be able to move
     busy: set[Task] = field(default_factory=set)  # ready, or with a call in flight
     waits: dict[Task, None] = field(default_factory=dict)
@@ -196,10 +203,17 @@ class Run:
         """No new work starts."""
         return self.paused is not None or self.contradiction is not None
 
+    def holds(self, task: Task) -> bool:
+        """The task may not move on. Before a redo, only compensations do."""
+        if self.pending or self.recovery:
+            return self.held or task.role is not Role.COMPENSATION
+        return self.paused is not None or self.contradiction is not None
+
     @property
     def needs(self) -> list[str]:
         """What a worker must offer to run it."""
-        return sorted(offer(name, self.started.tools.get(name, "")) for name in self.plan.tools)
+        names = self.plan.tools.union(write.tool for write in self.undo)
+        return sorted(offer(name, self.tools.get(name, "")) for name in names)
 
     @property
     def state(self) -> RunState:
@@ -211,6 +225,11 @@ class Run:
             return RunState.PAUSED
         if self.root.state is TaskState.PENDING:
             return RunState.QUEUED
+        if self.pending:
+            return RunState.RUNNING
+        if self.recovery and self.undo:
+            stuck = any(aide.gate in _NEEDS_OPERATOR for aide in self.undo[0].aides)
+            return RunState.BLOCKED if stuck else RunState.COMPENSATING
         if self.waits and not (self.busy or self.agenda) and all(t.gate in _AT_REST for t in self.waits):
             stuck = any(task.gate in _NEEDS_OPERATOR for task in self.waits)
             return RunState.BLOCKED if stuck else RunState.WAITING
@@ -228,6 +247,7 @@ class Run:
             )
         if self.paused:
             return f"paused by {self.paused.by}" + (f": {self.paused.reason}" if self.paused.reason else "")
-        if stuck := next((task for task in self.waits if task.gate in _NEEDS_OPERATOR), None):
+        waits = self.undo[0].aides if self.recovery and self.undo else self.waits
+        if stuck := next((task for task in waits if task.gate in _NEEDS_OPERATOR), None):
             return f"{stuck.path}: {stuck.reason}" if stuck.path else stuck.reason
         return self.root.stop.reason if self.root.stop else ""

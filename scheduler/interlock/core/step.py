@@ -10,7 +10,7 @@ from interlock.core.allowance import Allowance
 from interlock.core.apply import apply
 from interlock.core.rules import Rules
 from interlock.core.state import Run, Task
-from interlock.core.stimuli import Question
+from interlock.core.stimuli import PlanStored, Question
 from interlock.model.calls import Call, GuardCall
 from interlock.model.events import Event
 from interlock.model.values import Json
@@ -92,7 +92,7 @@ class Setting:
 
 
 class Step:
-    __slots__ = ("commands", "events", "now", "rules", "run", "setting", "slot")
+    __slots__ = ("commands", "events", "now", "rules", "run", "setting", "slot", "stored")
 
     def __init__(self, run: Run, now: float, setting: Setting) -> None:
         self.run = run
@@ -100,6 +100,7 @@ class Step:
         self.setting = setting
         self.rules = setting.rules
         self.slot: Task | None = None
+        self.stored: PlanStored | None = None
         self.events: list[Event] = []
         self.commands: list[Command] = []
 
@@ -109,7 +110,7 @@ class Step:
 
     def emit(self, event: Event) -> None:
         run = self.run
-        event.seq, event.at, event.version = run.seq + 1, self.now, run.version
+        event.seq, event.at, event.version = run.seq + 1, self.now, event.version or run.version
         apply(run, event)
         self.events.append(event)
 

@@ -89,6 +89,7 @@ class Retry(Order):
     task: str | None = None  # None: every blocked task
     supplied: bool = False
     output: Json = None
+    compensate: bool = False  # the reversible writes that depend on a finished task
 
 
 class Replan(Order):

@@ -59,14 +59,19 @@ def resolved(step: Step, mail: Resolved) -> None:
 
 
 def posted(step: Step, mail: Late) -> None:
-    task = step.run.tasks.get(mail.task)
-    doubt = task.doubts.get(mail.attempt) if task and task.doubts else None
-    # A worker can't know whether its last intent committed. If it did not, this attempt is another's.
-    if task and doubt and doubt.incarnation == mail.incarnation:
-        late(step, task, mail.attempt, mail.outcome)
+    for task in [task for task in step.run.calls if task.doubts and task.path == mail.task]:
+        doubt = (task.doubts or {}).get(mail.attempt)
+        # A worker can't know whether its last intent committed. If it did not, this attempt is another's.
+        if doubt and doubt.incarnation == mail.incarnation:
+            late(step, task, mail.attempt, mail.outcome)
 
 
 def late(step: Step, task: Task, attempt: int, outcome: Outcome) -> None:
+    if step.run.tasks.get(task.path) is not task:  # it was retired in the belief that this did not apply
+        doubt = (task.doubts or {}).get(attempt)
+        if doubt and not doubt.applied and outcome.ending in APPLIED:
+            step.emit(ev.OutcomeContradicted(task.path, attempt, True, "late result"))
+        return
     step.emit(ev.LateResult(task.path, attempt, outcome.ending, outcome.output))
     if outcome.ending in APPLIED | NOTHING_HAPPENED:
         _settle(step, task, attempt, outcome, "late result")

@@ -85,6 +85,50 @@ class OrderDecided(Event):
     refused: str = ""
 
 
+class OrderHeld(Event):
+    """An order waits for calls in flight, and nothing starts meanwhile. The lists assume that they apply."""
+
+    order: str
+    value: Json  # the order itself
+    kept: tuple[str, ...] = ()
+    redone: tuple[str, ...] = ()
+    compensated: tuple[str, ...] = ()
+    reason: str = ""  # why it will be refused if they do
+
+
+class Replanned(Event):
+    """The run follows this event's `version` from here. `reopened` comes once `compensated` are undone."""
+
+    document: Json
+    digest: str
+    base_version: int
+    by: str
+    reason: str
+    tools: dict[str, str] = {}
+    worst_case: Json = None
+    kept: tuple[str, ...] = ()  # a scope stands for all inside it, here and in `redone`
+    redone: tuple[str, ...] = ()  # those that the new version drops, too
+    compensated: tuple[str, ...] = ()  # latest first
+
+
+class RedoOrdered(Event):
+    """A person has a finished task run again, or supplies its output. It goes on as `replanned` does."""
+
+    by: str
+    supplied: bool = False
+    output: Json = None
+    kept: tuple[str, ...] = ()
+    redone: tuple[str, ...] = ()
+    compensated: tuple[str, ...] = ()
+
+
+class Reopened(Event):
+    """The tasks of a plan are fitted to its latest version."""
+
+    retired: tuple[str, ...] = ()  # with all inside them; a new task takes each path that is still drawn
+    resumed: tuple[str, ...] = ()  # these go on with what they have
+
+
 class PlanEnded(Event):
     """The root task has ended. What is left is to compensate, in the order of `undo`."""
 
@@ -122,6 +166,19 @@ class TaskStarted(Event):
 
 class RoundStarted(Event):
     round: int
+
+
+class PlanAccepted(Event):
+    """A planner's proposal has passed the checks and is stored. After the first, `reopened` follows."""
+
+    plan: str
+    plan_version: int
+    digest: str
+    document: Json
+    by: str
+    reason: str = ""
+    kept: tuple[str, ...] = ()
+    redone: tuple[str, ...] = ()
 
 
 class TaskReady(Event):
@@ -178,6 +235,13 @@ class ApprovalDecided(Event):
     by: str = ""
     reason: str = ""
     label: str = ""
+
+
+class ApprovalCarried(Event):
+    """A redone task asks for exactly what was approved, and not used, at its path before."""
+
+    request: str
+    digest: str
 
 
 class LocksRequested(Event):

@@ -39,6 +39,7 @@ class Gate(StrEnum):
     SLOT = "slot"
     BACKOFF = "backoff"
     LAST_CALL = "last_call"  # an attempt that timed out may still be at work
+    STORE = "store"  # a planner's proposal is being stored
     SIGNAL = "signal"
     TIMER = "timer"
     RECONCILER = "reconciler"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from interlock.core.kinds import agent, call, nested, plain
+from interlock.core.kinds import agent, call, nested, plain, planner
 from interlock.core.state import Task
 from interlock.core.step import Step
 from interlock.plans import graph
@@ -18,4 +18,5 @@ KINDS: dict[type, Callable[[Step, Task, Any], None]] = {
     graph.Cycle: nested.advance_cycle,
     graph.SubPlan: nested.advance_plan,
     graph.Agent: agent.advance,
+    graph.Planner: planner.advance,
 }

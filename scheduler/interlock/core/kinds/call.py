@@ -9,6 +9,7 @@ from interlock.core.step import Queue, Start, Step
 from interlock.model import events as ev
 from interlock.model.calls import Call
 from interlock.model.effects import Effect
+from interlock.model.errors import Conflict
 from interlock.model.specs import ToolSpec
 from interlock.model.states import Gate, Role, TaskState
 from interlock.model.usage import FREE, NOTHING, Limit
@@ -20,6 +21,8 @@ PAUSED_POLL = 2.0  # seconds between looks at an emergency stop
 def advance(step: Step, task: Task, body: ToolCall) -> None:
     rules = step.rules
     spec = rules.tools[body.tool]
+    if task.applied:  # a replan resumed it
+        raise Conflict("the write was applied, and has no result. Supply its --output.")
     if not task.begun:
         fix_call(step, task, compute(step.run, task, body.args, "args") if task.role in _DRAWN else task.args)
     elif task.effect is not spec.effect and class_today(step, task) is not task.effect:

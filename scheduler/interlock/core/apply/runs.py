@@ -1,0 +1,66 @@
+"""Applies the events of the run as a whole."""
+
+from collections import deque
+
+from interlock.core.apply.moves import (
+    applies,
+    end,
+    stop,
+    wake_all,
+)
+from interlock.core.state import Run, Task
+from interlock.model import events as ev
+from interlock.model.states import Gate
+
+
+@applies(ev.RunClaimed)
+def _(run: Run, root: Task, event: ev.RunClaimed) -> None:
+    run.incarnation = event.incarnation
+    for task in run.calls:
+        task.lingering = False  # it ran in another process; `hold_until` covers it now
+    wake_all(run)
+
+
+@applies(ev.RunPaused)
+def _(run: Run, root: Task, event: ev.RunPaused) -> None:
+    run.paused = event
+    run.agenda.extend(run.tickets.values())
+
+
+@applies(ev.RunResumed)
+def _(run: Run, root: Task, event: ev.RunResumed) -> None:
+    run.paused = run.contradiction = None
+    wake_all(run)
+
+
+@applies(ev.CancelRequested)
+def _(run: Run, root: Task, event: ev.CancelRequested) -> None:
+    run.cancel, run.paused, run.contradiction = event, None, None
+    reason = f"cancelled by {event.by}" + (f": {event.reason}" if event.reason else "")
+    stop(run, root, ev.TaskStopping(ev.ROOT, reason))
+    wake_all(run)
+
+
+@applies(ev.SignalReceived)
+def _(run: Run, root: Task, event: ev.SignalReceived) -> None:
+    run.signals.setdefault(event.name, deque()).append(event.value)
+    run.agenda.extend(task for task in run.waits if task.gate is Gate.SIGNAL)
+
+
+@applies(ev.OrderDecided)
+def _(run: Run, root: Task, event: ev.OrderDecided) -> None:
+    if run.pending and run.pending.order == event.order:
+        run.pending = None
+        wake_all(run)
+
+
+@applies(ev.PlanEnded)
+def _(run: Run, root: Task, event: ev.PlanEnded) -> None:
+    root.output = event.output
+    end(run, root, event.state, event.label, event.reason)
+    run.undo.extend(run.tasks[path] for path in event.undo)
+
+
+@applies(ev.RunEnded)
+def _(run: Run, root: Task, event: ev.RunEnded) -> None:
+    run.end = event

@@ -1,0 +1,132 @@
+"""A model writes a plan, which is checked, stored and run as a child. If that fails, it may write another."""
+
+import re
+
+from interlock.core import conversation, drafts, endings, locks, replans, results
+from interlock.core.bindings import compute
+from interlock.core.conversation import as_text, say
+from interlock.core.recovery import Recovery
+from interlock.core.state import Task
+from interlock.core.step import Step, StorePlan
+from interlock.model import events as ev
+from interlock.model.errors import InvalidInput
+from interlock.model.states import Gate, TaskState
+from interlock.model.values import clip
+from interlock.plans.diff import diff
+from interlock.plans.graph import CompiledPlan, Planner
+
+MAX_REPORTED_CHARS = 2000  # of one node's output, when the model is told how its plan went
+
+
+def advance(step: Step, task: Task, body: Planner) -> None:
+    if not task.begun:
+        prompt = as_text(compute(step.run, task, body.prompt, "its prompt"))
+        system = drafts.instructions(body, step.rules.tools)
+        step.emit(
+            ev.TaskStarted(task.path, {"system": system, "prompt": prompt, "tools": [], "output": None})
+        )
+    if task.open:
+        return
+    turns, child = conversation.turns(task), (task.children or {}).get("#plan")
+    if not turns:
+        conversation.ask(step, task, body.model, say(task.value["prompt"]))
+    elif child and child.seq > turns[-1].seq:
+        _after_plan(step, task, body, child)
+    elif turns[-1].state is not TaskState.SUCCEEDED:
+        conversation.after_failure(step, task, body.model, turns[-1])
+    elif not (child and any(inner.ticket for inner in child.subtree())):
+        _judge(step, task, body, turns[-1], child)
+
+
+def _after_plan(step: Step, task: Task, body: Planner, child: Task) -> None:
+    if reason := _why_again(task, child):
+        conversation.ask(step, task, body.model, say(_report(child, reason)))
+    elif child.state is TaskState.SUCCEEDED:
+        results.deliver(step, task, child.output)
+    else:
+        endings.skip(step, task, child.reason)
+
+
+def _why_again(task: Task, child: Task) -> str:
+    if child.state is TaskState.FAILED:
+        return f"the plan failed ({child.label}): {child.reason}"
+    return (
+        f"the plan's output was refused: {task.feedback}" if task.feedback and task.redone > child.seq else ""
+    )
+
+
+def _report(child: Task, reason: str) -> str:
+    lines = [f"Write the whole plan again, since {reason}"]
+    for name, task in (child.children or {}).items():
+        detail = as_text(task.output) if task.state is TaskState.SUCCEEDED else task.reason
+        applied = ", and took effect" if task.applied else ""
+        lines.append(f"- {name}: {task.state}{applied}: {clip(detail, MAX_REPORTED_CHARS)}")
+    lines.append(
+        "A node that succeeded is not run again if it, and all before it, stay exactly as they are. "
+        "Keep each node that took effect, with what it reads, and every check and approval."
+    )
+    return "\n".join(lines)
+
+
+def _judge(step: Step, task: Task, body: Planner, turn: Task, child: Task | None) -> None:
+    reply = turn.output
+    if reply["stop"] == "refusal" and task.redone < turn.seq:
+        endings.fail(step, task, "error", f"the model refused: {reply['text']}")
+        return
+    try:
+        if reply["stop"] == "length":
+            raise InvalidInput("the reply was cut off. Write a shorter plan.")
+        plan = drafts.read_draft(reply["text"], _name(step, task), body, step.rules.tools)
+        recovery = _recovery(step, task, child, plan) if child else None
+    except InvalidInput as fault:
+        if task.tries < body.max_turns:
+            # A provider refuses a conversation in which a call has no result.
+            calls = [
+                {"role": "tool", "id": c["id"], "tool": c["tool"], "text": "Not called."}
+                for c in reply["calls"]
+            ]
+            conversation.ask(step, task, body.model, calls + say(f"Your plan was refused:\n{fault}"))
+        else:
+            reason = f"it has used its {body.max_turns} turn{'s' * (body.max_turns != 1)}"
+            endings.fail(step, task, "exhausted", f"{reason}; its last plan was refused: {fault}")
+        return
+    reason = clip(_why_again(task, child)) if child else ""
+    stored = step.stored
+    if not (stored and stored.task is task and stored.digest == plan.digest):
+        locks.wait(step, task, Gate.STORE)
+        parent = f"{step.run.plan.name}@{step.run.version}"
+        if task.proposals:
+            parent = f"{task.proposals[-1].plan}@{task.proposals[-1].plan_version}"
+        # The stored reason outlives the run, so it quotes none of the run's values.
+        origin = f"written by {task.path} in run {step.run.id}"
+        step.commands.append(
+            StorePlan(task, plan.name, plan.digest, plan.document, turn.tool, parent, origin)
+        )
+        return
+    accepted = ev.PlanAccepted(
+        task.path, plan.name, stored.version, plan.digest, plan.document, turn.tool, reason
+    )
+    if recovery:
+        accepted.kept, accepted.redone = recovery.kept, recovery.redone
+    step.emit(accepted)
+    if child and recovery:
+        replans.carry_out(step, child, recovery)
+
+
+def _recovery(step: Step, task: Task, child: Task, plan: CompiledPlan) -> Recovery:
+    """A model may not loosen a gate, or have a write compensated."""
+    changes = diff(task.proposals[-1].document, plan)
+    drafts.refuse([f"only a person may make this change: {change}" for change in changes if change.loosens])
+    recovery = Recovery(step.run, child, plan.root)
+    drafts.refuse(
+        [
+            f'node "{write.node.name}" has taken effect. Keep it, what it reads and the routes to it.'
+            for write in recovery.orphans
+        ]
+    )
+    return recovery
+
+
+def _name(step: Step, task: Task) -> str:
+    node = re.sub(r"\W", "_", task.node.name)
+    return f"{step.run.plan.name[:80]}.{node[:47]}"
