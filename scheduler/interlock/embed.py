@@ -134,6 +134,10 @@ class Scheduler:
         return self._service.tokens
 
     @property
+    def reports(self) -> op.ReportOperations:
+        return self._service.reports
+
+    @property
     def _service(self) -> Service:
         if self._opened is None:
             raise InterlockError("this Scheduler is not open. Use `async with Scheduler(...) as scheduler`.")

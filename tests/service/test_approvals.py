@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from interlock import Caller, Conflict, Forbidden, InvalidInput, NotFound, Scheduler
+from interlock import Caller, Conflict, Forbidden, InvalidInput, NotFound, Scheduler, Supplied
 from tests.support.shop import PAY, REFUND, plan
 
 FOUR_EYES = {
@@ -92,3 +92,16 @@ async def test_an_approval_given_while_no_worker_runs_is_kept_for_the_next(datab
     async with Scheduler(shop.tools, database_url=database_url) as second:
         assert (await second.run(run.id).wait()).state == "succeeded"
     assert len(shop.ledger) == 1
+
+
+async def test_a_changed_call_is_asked_for_again_beside_its_earlier_request(scheduler, shop):
+    pay = {**PAY, "args": {"order": "1042", "cents": "${{ nodes.amount }}"}}
+    run, old = await asked(scheduler, plan(amount={"value": 500}, pay=pay))
+    await run.retry("amount", output=Supplied(900))
+    await run.wait()
+    with pytest.raises(Conflict, match="withdrawn"):
+        await scheduler.approvals.approve(old.id)
+    [new] = (await scheduler.approvals.list()).items
+    shown = await scheduler.approvals.show(new.id)
+    assert (shown.earlier.args["cents"], shown.earlier.state, shown.args["cents"]) == (500, "withdrawn", 900)
+    assert shop.ledger == []

@@ -31,7 +31,7 @@ async def test_the_emergency_stop_holds_its_class_and_lets_reads_go_on(scheduler
     assert (await run.wait()).waiting[0].on == "effects_paused"
     assert (shop.looks, shop.ledger) == (["1"], [])
     await scheduler.effects.resume("reversible")
-    assert [event async for event in run.follow()][-1]["state"] == "succeeded"
+    assert (await run.wait()).state == "succeeded"
 
 
 async def test_a_token_names_its_caller_until_it_is_revoked(command):

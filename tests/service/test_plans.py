@@ -42,6 +42,11 @@ async def test_a_stored_sub_plan_is_pinned_when_its_user_is_submitted(scheduler)
     outer = await scheduler.submit(plan(sub={"plan": "inner"}))
     await scheduler.submit(plan("inner", top={"output": "new"}, a={"value": 1}))
     assert (await (await scheduler.start(outer)).wait()).output == {"sub": "old"}
+    document = (await scheduler.plans.show("shop")).document
+    assert (await scheduler.submit(document)).version == outer.version
+    document["pinned"]["inner@1"]["output"] = "forged"
+    with pytest.raises(PlanError, match="not the stored one"):
+        await scheduler.submit(document)
     with pytest.raises(PlanError, match="absent"):
         await scheduler.submit(plan(sub={"plan": "absent"}))
 

@@ -199,7 +199,7 @@ class RunView(RunSummary):
     tasks: dict[str, TaskView]  # top level first
     task_count: int  # more than `tasks` holds, in a very large run
     writes: Writes
-    worst_case: Json
+    worst_case: Json  # as it began; a `replanned` event records the next
 
 
 @dataclass(slots=True)
@@ -274,6 +274,7 @@ class Replanned:
     redone: list[str]
     compensated: list[str]
     pending: bool = False  # writes in flight must settle first, so the lists are a forecast
+    risk: str | None = None  # why it will be refused if those writes apply
 
 
 @dataclass(slots=True)

@@ -19,6 +19,7 @@ from interlock.plans.defects import Defect, PlanError
 from interlock.plans.graph import CompiledPlan
 from interlock.plans.pins import references
 from interlock.plans.source import Source, parse_source
+from interlock.plans.walk import stored_plans, within
 from interlock.plans.worst_case import WorstCase, worst_case
 from interlock.service import door
 from interlock_storage import rows
@@ -87,10 +88,15 @@ class Library:
             raise InvalidInput("a plan is an object, with the keys `plan` and `nodes`.")
         stored = await self._stored(source.draft if isinstance(source, Source) else source)
         report = check_plan(source, await self.catalogue(), self._attempts, stored)
-        if report.worst_case and (fault := self._over_ceiling(report.worst_case)):
-            file = source.name if isinstance(source, Source) else None
-            return replace(report, defects=(Defect(fault, "budget", file),), plan=None)
-        return report
+        if report.plan is None or report.worst_case is None:
+            return report
+        faults = {
+            "budget": self._over_ceiling(report.worst_case),
+            "pinned": await self._false_pin(report.plan, stored),
+        }
+        file = source.name if isinstance(source, Source) else None
+        defects = tuple(Defect(fault, path, file) for path, fault in faults.items() if fault)
+        return replace(report, defects=defects, plan=None) if defects else report
 
     async def keep(
         self, plan: CompiledPlan, author: str, parent: str | None = None, reason: str = ""
@@ -132,6 +138,16 @@ class Library:
             if row := await self._store.get_plan(name, version):
                 stored[reference] = row.version, orjson.loads(row.document)
         return stored
+
+    async def _false_pin(self, plan: CompiledPlan, fetched: Mapping[str, tuple[int, Json]]) -> str | None:
+        """A document may bring its own copy of a stored plan, but not pass another off under that name."""
+        brought = {name: inner for node in within(plan.root) for name, inner in stored_plans(node)}
+        for reference, inner in brought.items():
+            if reference not in fetched and "@" in reference:
+                row = await self._store.get_plan(*door.reference(reference))
+                if row and row.digest != inner.digest:
+                    return f"its copy of {door.shown(reference)} is not the stored one. Remove `pinned`."
+        return None
 
     def _over_ceiling(self, worst: WorstCase) -> str | None:
         if self._ceiling is None or (worst.usd is not None and worst.usd <= self._ceiling):

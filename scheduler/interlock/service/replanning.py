@@ -8,7 +8,7 @@ from interlock.core.stimuli import Replan
 from interlock.model import events as ev
 from interlock.model import replies as r
 from interlock.model.callers import Caller
-from interlock.model.errors import Conflict, InvalidInput
+from interlock.model.errors import InvalidInput
 from interlock.model.requests import PlanDocument
 from interlock.service import door, orders
 from interlock.service.backend import Backend
@@ -42,16 +42,22 @@ async def replan(
     )
     forecast = await orders.rehearse(backend, row, order, setting)
     if dry_run:
-        return _reply(run, None, forecast)
+        return _reply(run, None, forecast, decided=False)
     stored = await library.keep(plan, caller.name, f"{row.plan}@{base}", reason)
-    _, decided = await orders.deliver(backend, row, msgspec.structs.replace(order, version=stored.version))
-    return _reply(run, stored.version, decided or forecast, pending=decided is None)
+    _, events = await orders.deliver(backend, row, msgspec.structs.replace(order, version=stored.version))
+    return _reply(run, stored.version, events or forecast, decided=events is not None)
 
 
-def _reply(run: str, version: int | None, events: list[ev.Event], pending: bool = False) -> r.Replanned:
-    done = next((event for event in reversed(events) if isinstance(event, ev.Replanned)), None)
-    if done is None:
-        raise Conflict("writes are in flight. Ask again once they have settled.")
+def _reply(run: str, version: int | None, events: list[ev.Event], *, decided: bool) -> r.Replanned:
+    change = next(event for event in reversed(events) if isinstance(event, ev.Replanned | ev.OrderHeld))
+    dry_run, held = version is None, isinstance(change, ev.OrderHeld)
     return r.Replanned(
-        run, version, version is None, [*done.kept], [*done.redone], [*done.compensated], pending
+        run,
+        version,
+        dry_run,
+        list(change.kept),
+        list(change.redone),
+        list(change.compensated),
+        pending=held or not (decided or dry_run),
+        risk=(change.reason or None) if held else None,
     )

@@ -8,9 +8,10 @@ from interlock.daemon.writes import summary_of
 from interlock.model import replies as r
 from interlock.model.callers import Caller
 from interlock.model.errors import Unreachable
-from interlock.model.states import RUN_AT_REST, RunState
+from interlock.model.states import RUN_AT_REST, Gate, RunState
 from interlock.service import views
 from interlock.service.backend import Backend
+from interlock.service.lookout import moved_past
 from interlock_storage import rows
 
 
@@ -36,6 +37,14 @@ def _is_at_rest(row: rows.RunRow) -> bool:
     return state in RUN_AT_REST and (not row.due or state == RunState.PAUSED)
 
 
+async def _is_let_go(backend: Backend, view: r.RunView) -> bool:
+    """Whether it stands at an emergency stop that has been lifted, which it learns only from its timer."""
+    if view.state is not RunState.BLOCKED:
+        return False
+    stopped = {task.effect for task in view.tasks.values() if task.on == Gate.EFFECTS_PAUSED}
+    return bool(stopped) and not stopped <= (await backend.store.census()).paused
+
+
 async def _rested(backend: Backend, caller: Caller, run: str) -> r.RunView:
     with backend.lookout.watching(run) as watch:
         while not backend.lookout.closed:
@@ -46,8 +55,11 @@ async def _rested(backend: Backend, caller: Caller, run: str) -> r.RunView:
                 row = await backend.histories.row(run)
                 if _is_at_rest(row):
                     view = await current(backend, caller, row)
-                    if view.seq == row.last_seq:
+                    if view.seq != row.last_seq:
+                        continue
+                    if not await _is_let_go(backend, view):
                         return view
+                    await watch.until(moved_past(view.seq))
                     continue
             except rows.Unavailable:
                 if backend.worker is None:  # a worker rides an outage out, and so do those who wait on it
