@@ -9,6 +9,7 @@ from fastapi.openapi.utils import get_openapi
 
 from interlock.api import bodies
 from interlock.api.problems import MEDIA_TYPE, Problem
+from interlock.api.routes import ENDPOINTS
 from interlock.api.routing import Route
 from interlock.model.values import Json
 
@@ -57,3 +58,21 @@ def _shape(route: Route) -> type[msgspec.Struct] | None:
 
 def _json(schema: Json) -> dict[str, Json]:
     return {"application/json": {"schema": schema}}
+
+
+def route_table() -> str:
+    """The routes as docs/http.md lists them."""
+    lines = ["| Route | Query, or {body} | What it does |", "|---|---|---|"]
+    for route in sorted(map(Route, ENDPOINTS), key=lambda route: route.path):
+        takes = [f"`{field.alias}`" for each in route.dependants() for field in each.query_params]
+        if shape := _shape(route):
+            takes.append("`{" + ", ".join(shape.__struct_fields__) + "}`")
+        status = "" if route.status_code == 200 else f" Answers {route.status_code}."
+        lines.append(
+            f"| `{route.spec.method} {route.path_format}` | {', '.join(takes)} | {route.summary}{status} |"
+        )
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(route_table())

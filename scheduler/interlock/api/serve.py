@@ -62,7 +62,7 @@ async def _run(
                             "there is no token, so any local user may act as %s", service.caller.name
                         )
                     await stop.wait()
-                    _log.info("draining; a second signal stops at once")
+                    _log.info("stopping; a second signal skips the drain")
                     await worker.stop()
                 finally:
                     app.let_go()
