@@ -1,0 +1,1 @@
+"""The benchmark suite and the load tester, which `bin/bench` runs."""

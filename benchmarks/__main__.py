@@ -1,0 +1,5 @@
+"""What `bin/bench` runs."""
+
+from benchmarks.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Each engine, as a process that runs jobs. The rivals import this where there is no Interlock."""
