@@ -18,14 +18,14 @@ MAX_CAUSES = 5
 _NOT_EXTRA = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime", "color_message"}
 
 
-def configure_logging(default: str = "info", stream: TextIO | None = None) -> None:
+def configure_logging(default: str = "info", stream: TextIO | None = None, *, readable: bool = False) -> None:
     """Log at INTERLOCK_LOG's level, else at `default`. Calling it again replaces the earlier set-up."""
     name = os.environ.get("INTERLOCK_LOG", "").lower() or default
     if name not in LEVELS:
         raise InvalidInput(f"INTERLOCK_LOG is {name!r:.40}. Set it to one of {', '.join(LEVELS)}.")
     level = logging.getLevelNamesMapping()[name.upper()]
     handler = logging.StreamHandler(stream or sys.stderr)
-    handler.setFormatter(_Lines(readable=handler.stream.isatty(), quote_errors=name == "debug"))
+    handler.setFormatter(_Lines(readable=readable or handler.stream.isatty(), quote_errors=name == "debug"))
     root = logging.getLogger()
     root.handlers = [*(old for old in root.handlers if not isinstance(old.formatter, _Lines)), handler]
     # Below a warning, libraries log URLs and request bodies.
