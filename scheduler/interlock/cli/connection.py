@@ -50,5 +50,5 @@ def log_quietly(this: Invocation) -> None:
     """A command tells of its runs in its own words, so its log has only the worker's troubles."""
     from interlock.api.logs import configure_logging
 
-    configure_logging("warning", this.terminal.err)
+    configure_logging("warning", this.terminal.err, readable=True)
     logging.getLogger("interlock.runs").disabled = not os.environ.get("INTERLOCK_LOG")

@@ -11,9 +11,7 @@ from interlock.plans.check import Report, check_plan
 from interlock.plans.pins import references
 from interlock.plans.source import Source
 
-NO_CONFIGURATION = (
-    "No interlock.toml was found here or beside the plan, so there are no tools. Give --config."
-)
+NO_CONFIGURATION = "There is no interlock.toml here or beside the plan, and so no tool. Give --config."
 
 
 async def examine(this: Invocation, source: Source, tools: Catalogue | None) -> Report:

@@ -117,7 +117,7 @@ class Follower:
             return not self._worker and still_for >= STRANDED_AFTER
         if run.state is RunState.PAUSED:
             return True
-        if any(due - self.progress.at - still_for < SHORT_TIMER for due in self.progress.timers.values()):
+        if self.progress.next_timer < SHORT_TIMER:
             return False
         if run.state in RUN_AT_REST:
             return await self._has_no_mail(run)

@@ -33,7 +33,8 @@ class Invocation:
 
 class Command(click.Command):
     def __init__(self, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, **settings | {"add_help_option": False})
+        super().__init__(*args, **settings)
+        self.add_help_option = False
         self.params += shared_options()
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -51,7 +52,8 @@ class Group(click.Group):
     command_class = Command
 
     def __init__(self, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, **settings | {"add_help_option": False})
+        super().__init__(*args, **settings)
+        self.add_help_option = False
         self.params += shared_options()
 
     def list_commands(self, ctx: click.Context) -> list[str]:

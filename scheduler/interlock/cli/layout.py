@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from interlock.cli.terminal import Line, Span, Styled, render, spans_of
+from interlock.cli.terminal import Line, Styled, render, spans_of
 from interlock.model.durations import format_duration
 
 MAX_PADDED = 60  # one very long cell doesn't widen its whole column
@@ -48,7 +48,7 @@ def table(
     sizes = [[cell_len(render(cell)) for cell in row] for row in grid]
     widths = [min(max(column), MAX_PADDED) for column in zip(*sizes, strict=True)]
     for row, used in zip(grid, sizes, strict=True):
-        line: list[Span] = [indent]
+        line: list[str] = [indent]
         last = max((place for place, size in enumerate(used) if size), default=0)
         for place, cell in enumerate(row[: last + 1]):
             line += spans_of(cell)

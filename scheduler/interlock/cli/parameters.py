@@ -103,14 +103,21 @@ def run_filter(plan_flag: str = "--plan") -> Callable[[F], F]:
     """Adds the options that choose runs, and passes them on as `where`."""
     states = click.Choice([state.value for state in RunState])
     options = [
-        click.option("--state", "states", type=states, multiple=True, metavar="STATE", help="Runs in this state. Repeatable."),
+        click.option(
+            "--state",
+            "states",
+            type=states,
+            multiple=True,
+            metavar="STATE",
+            help="Runs in this state. Repeatable.",
+        ),
         click.option(plan_flag, "of_plan", metavar="NAME[@VERSION]", help="Runs of this plan."),
         click.option("--queue", help="Runs on this queue."),
         click.option("--status", help="Runs with this business status."),
         click.option("--search", help="Runs whose id or key starts so."),
         click.option("--since", type=TIME, help="Runs started since then: 2h, 7d, or a local date and time."),
         click.option("--until", type=TIME, help="Runs started before then."),
-    ]  # fmt: skip
+    ]
 
     def decorate(command: F) -> F:
         @functools.wraps(command)

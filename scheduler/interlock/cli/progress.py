@@ -5,6 +5,7 @@ An event costs a few dictionary operations, and the number of lines is bounded h
 
 import contextlib
 import itertools
+import math
 import os
 import time
 from collections import Counter
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from interlock.cli.layout import dim
 from interlock.cli.terminal import Line, Styled, Terminal, is_coloured, render
-from interlock.cli.views.event import event_line, wording_of
+from interlock.cli.views.event import event_line, seconds, wording_of
 from interlock.model.durations import format_duration
 from interlock.model.values import Json
 
@@ -37,8 +38,7 @@ class Progress:
     def __init__(self, terminal: Terminal, *, after: int = 0) -> None:
         """Events up to the seq `after` are counted, and not told."""
         self.seq = 0
-        self.timers: dict[str, float] = {}  # when each task's timer is due
-        self.at = 0.0  # of the latest event
+        self._timers: dict[str, float] = {}  # when each task's timer is due
         self._terminal = terminal
         self._after = after
         self._began: float | None = None
@@ -55,20 +55,25 @@ class Progress:
     def calling(self) -> bool:
         return bool(self._calls)
 
+    @property
+    def next_timer(self) -> float:
+        """Seconds until one is due, by this machine's clock: near enough to choose whether to stay."""
+        return min(self._timers.values(), default=math.inf) - time.time()
+
     def add(self, event: Json) -> None:
         kind, task = event["type"], event["task"]
-        self.seq, self.at = event["seq"], event["at"]
+        self.seq = event["seq"]
         if kind == "attempt_started":
             self._calls[task] = None
         elif kind in _CALL_ENDS:
             self._calls.pop(task, None)
-            self.timers.pop(task, None)
+            self._timers.pop(task, None)
             if task and kind in _ENDINGS:
                 self._ended[_ENDINGS[kind]] += 1
         elif kind == "task_waiting" and event["on"] == "timer":
-            self.timers[task] = event["until"]
+            self._timers[task] = seconds(event["until"])
         if self.seq > self._after and (wording := wording_of(event)):
-            self._began = self._began or self.at - (time.monotonic() - self._opened)
+            self._began = self._began or seconds(event["at"]) - (time.monotonic() - self._opened)
             if self._live and wording.routine:
                 return
             if self._told[wording.routine] < MAX_LINES:

@@ -10,19 +10,22 @@ import json
 import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TextIO, TypeAlias
+from typing import Any, TextIO, TypeAlias
 
 LINES_PER_WRITE = 1000
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7e]+")
 
 
-class Styled(NamedTuple):
-    text: str
+class Styled(str):
     style: str  # as rich names it
 
+    def __new__(cls, text: str, style: str) -> "Styled":
+        styled = super().__new__(cls, text)
+        styled.style = style
+        return styled
 
-Span: TypeAlias = str | Styled
-Line: TypeAlias = Span | list[Span]
+
+Line: TypeAlias = Sequence[str]  # one piece of text, or several side by side
 
 
 class Terminal:
@@ -82,8 +85,8 @@ def render(line: Line, coloured: bool = False) -> str:
     return "".join(_painted(span, coloured) for span in spans_of(line))
 
 
-def spans_of(line: Line) -> Sequence[Span]:
-    return line if isinstance(line, list) else [line]
+def spans_of(line: Line) -> Sequence[str]:
+    return [line] if isinstance(line, str) else line
 
 
 def visible(text: str) -> str:
@@ -95,14 +98,12 @@ def is_coloured(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def _painted(span: Span, coloured: bool) -> str:
-    if isinstance(span, str):
+def _painted(span: str, coloured: bool) -> str:
+    if not (coloured and isinstance(span, Styled) and span.style):
         return visible(span)
-    if not (coloured and span.style):
-        return visible(span.text)
     from rich.style import Style
 
-    return Style.parse(span.style).render(visible(span.text))
+    return Style.parse(span.style).render(visible(span))
 
 
 def _escaped(found: re.Match[str]) -> str:

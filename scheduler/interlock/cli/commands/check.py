@@ -36,9 +36,7 @@ async def check(this: Invocation, plan: str, max_usd: float | None) -> Status:
     found = await _checked(this, document)
     if max_usd is not None and (worst := found.worst_case) and (worst.usd is None or worst.usd > max_usd):
         cost = "has no bound" if worst.usd is None else f"is {dollars(worst.usd)}"
-        why = (
-            f"its worst-case cost {cost}, and --max-usd allows {dollars(max_usd)}. Give it a lower `budget`."
-        )
+        why = f"its worst-case cost {cost}, and --max-usd allows {dollars(max_usd)}. Lower its budget."
         found.defects.append(Defect(why, "budget", plan, None, None, f"{plan}: {why}"))
         found.ok = False
     this.terminal.reply(found, _lines(found, plan))

@@ -17,7 +17,10 @@ _CHANGES = {"added": "green", "removed": "red", "changed": "yellow"}
 
 @click.group(cls=Group)
 def plans() -> None:
-    """Submit, list and compare plan versions. A stored plan is NAME, for its latest version, or NAME@VERSION."""
+    """Submit, list and compare plan versions.
+
+    A stored plan is NAME, for its latest version, or NAME@VERSION.
+    """
 
 
 @plans.command()
@@ -77,5 +80,5 @@ async def diff(this: Invocation, old: str, new: str) -> None:
     """Compare two stored versions by meaning, not by layout."""
     async with connect(this) as operations:
         found = await operations.plans.diff(old, new)
-    changes = [Styled(change.text, _CHANGES[change.kind]) for change in found.changes]
+    changes: list[Line] = [Styled(change.text, _CHANGES[change.kind]) for change in found.changes]
     this.terminal.reply(found, [bold(f"{found.old} -> {found.new}"), *(changes or ["They mean the same."])])

@@ -14,12 +14,11 @@ from interlock.cli.connection import connect, daemon_url, log_quietly
 from interlock.cli.drafts import NO_CONFIGURATION, examine
 from interlock.cli.following import Follower
 from interlock.cli.frame import Command, Invocation
-from interlock.cli.layout import bold, dim
+from interlock.cli.layout import bold, count, dim
 from interlock.cli.moves import conclude
 from interlock.cli.parameters import input_option
 from interlock.cli.signals import stop_requests
 from interlock.cli.statuses import Status
-from interlock.cli.terminal import Styled
 from interlock.model.durations import format_duration
 from interlock.model.errors import Conflict, InvalidInput
 from interlock.model.operations import Operations
@@ -127,8 +126,8 @@ async def _start(
     this: Invocation, operations: Operations, request: _Request, document: PlanDocument
 ) -> RunView:
     plan = await operations.plans.submit(document)
-    for warning in plan.warnings:
-        this.terminal.say(Styled(warning.text, "yellow"))
+    if plan.warnings:
+        this.terminal.say(dim(f"The plan has {count(len(plan.warnings), 'warning')}: see `interlock check`."))
     try:
         return await operations.runs.start(
             f"{plan.name}@{plan.version}", input=request.input, key=request.key

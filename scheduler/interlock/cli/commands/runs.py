@@ -1,11 +1,11 @@
-"""`interlock runs`: starting and looking at runs. Orders and reports are registered from their own modules."""
+"""`interlock runs`: starting runs and looking at them. Orders and reports have their own modules."""
 
 import contextlib
 from functools import partial
 
 import click
 
-from interlock.cli.commands import runs_orders
+from interlock.cli.commands import runs_orders, runs_reports
 from interlock.cli.connection import connect
 from interlock.cli.following import Follower
 from interlock.cli.frame import Group, Invocation
@@ -174,7 +174,7 @@ async def unknown(this: Invocation, run: str | None) -> None:
     this.terminal.reply(page, table(headings, rows, empty="No outcome is unknown."))
 
 
-for _command in runs_orders.COMMANDS:
+for _command in (*runs_reports.COMMANDS, *runs_orders.COMMANDS):
     runs.add_command(_command)
 
 

@@ -19,7 +19,7 @@ def approval_lines(request: ApprovalDetail) -> Iterator[Line]:
         ("expires", f"{when(request.expires_at)} ({stamp(request.expires_at)})"),
         ("digest", dim(request.digest)),
         ("decided by", request.decided_by),
-        ("asked before", request.earlier and f"{request.earlier.id} ({request.earlier.state})"),
+        ("asked before", f"{request.earlier.id} ({request.earlier.state})" if request.earlier else None),
     ]
     yield from fields(about, "  ")
     yield from section("Arguments", pretty(request.args) if request.args else ())

@@ -1,6 +1,7 @@
 """The events of a run that a person who watches it wants to hear of, a line each."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import NamedTuple
 
 from interlock.cli.layout import bold, glimpse
@@ -19,9 +20,13 @@ class Wording(NamedTuple):
     routine: bool = False
 
 
+def seconds(time: str) -> float:
+    return datetime.fromisoformat(time).timestamp()
+
+
 def _wait(event: Json) -> str:
     if until := event.get("until"):
-        return f"for {format_duration(round(max(until - event['at'], 0), 3))}"
+        return f"for {format_duration(round(max(seconds(until) - seconds(event['at']), 0), 3))}"
     return str(event.get("reason") or f"on {event['on']}")
 
 
@@ -30,9 +35,8 @@ def _attempt(event: Json) -> str:
 
 
 def _settled(event: Json) -> str:
-    return (
-        f"attempt {event['attempt']} {'applied' if event['applied'] else 'did not apply'}, says {event['by']}"
-    )
+    verdict = "applied" if event["applied"] else "did not apply"
+    return f"attempt {event['attempt']} {verdict} (by {event['by']})"
 
 
 def _by(event: Json) -> str:
@@ -80,7 +84,7 @@ def wording_of(event: Json) -> Wording | None:
 
 def event_line(event: Json, wording: Wording, began: float) -> Line:
     return [
-        Styled(f"{event['at'] - began:7.1f}s ", "dim"),
+        Styled(f"{seconds(event['at']) - began:7.1f}s ", "dim"),
         Styled(f"{wording.word:<10}", wording.style),
         bold(event["task"] or "the run"),
         clip(f"  {wording.detail(event)}", MAX_DETAIL).rstrip(),

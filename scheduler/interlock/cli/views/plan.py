@@ -1,5 +1,6 @@
 """A plan's worst case."""
 
+import itertools
 from collections.abc import Iterator
 
 from interlock.cli.layout import dim, dollars, section, table
@@ -7,6 +8,7 @@ from interlock.cli.terminal import Line, Styled
 from interlock.model.durations import format_duration
 from interlock.model.replies import Contributor, WorstCase
 
+MAX_REASONS = 3  # for each figure
 _NO_BOUND = Styled("no bound", "yellow")
 
 
@@ -14,7 +16,14 @@ def worst_case_lines(worst: WorstCase) -> Iterator[Line]:
     rows = [["whole plan", *_figures(worst)]]
     rows += [[dim(f"  {each.node}"), *_figures(each)] for each in worst.contributors]
     yield from section("Worst case", table(["", "calls", "turns", "tokens", "cost", "time"], rows))
-    yield from section("No bound on", worst.unbounded)
+    yield from section("No bound on", _some(worst.unbounded))
+
+
+def _some(reasons: list[str]) -> Iterator[Line]:
+    for figure, its_own in itertools.groupby(reasons, lambda reason: reason.partition(":")[0]):
+        yield from (found := list(its_own))[:MAX_REASONS]
+        if len(found) > MAX_REASONS:
+            yield dim(f"{figure}: and {len(found) - MAX_REASONS:,} more, which --json lists")
 
 
 def _figures(of: WorstCase | Contributor) -> list[Line]:
