@@ -92,6 +92,10 @@ class Toolbox:
         """Run one of the guards that have Python in them, within its own time-out."""
         return await self._guards.judge(call)
 
+    def not_applied(self, tool: str) -> tuple[type[Exception], ...]:
+        """The exceptions by which a Python tool says that nothing happened."""
+        return self._python[tool].tool.not_applied if tool in self._python else ()
+
     def abandon(self) -> None:
         """For a worker that must stop now: the calls that still wait for a thread end as LOST."""
         self._threads.abandon()
