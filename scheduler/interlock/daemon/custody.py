@@ -13,6 +13,7 @@ from interlock.daemon.journal import Entry, Journal
 from interlock.daemon.lease import Lease
 from interlock.daemon.loaded import Loaded
 from interlock.daemon.means import Means
+from interlock.daemon.webhooks import notices
 from interlock.daemon.writes import summary_of, write_of
 from interlock.model.states import RUN_AT_REST, Gate, RunState
 from interlock_storage import rows
@@ -37,7 +38,7 @@ class Custody:
 
     def load(self, run: Run, crashed: bool = False, mail: Iterable[rows.Mail] = ()) -> None:
         self.loads += 1
-        loaded = Loaded(run, self.loads, crashed, version=run.version, committed=run.seq)
+        loaded = Loaded(run, self.loads, run.state, crashed, version=run.version, committed=run.seq)
         self.runs[run.id] = loaded
         self.driver.feed(loaded, st.Claimed(self._means.name, self._incarnation, crashed))
         self.deliver(mail, self.loads)
@@ -125,6 +126,10 @@ class Custody:
         write = write_of(run, events)
         if loaded.version != run.version:
             loaded.version, write.needs = run.version, run.needs
+        if hooks := self._means.config.webhooks:
+            write.notices = notices(
+                hooks, run, events, loaded.summary.state if loaded.summary else loaded.found
+            )
         if (summary := summary_of(run)) != loaded.summary:
             write.summary = loaded.summary = summary
         if run.end:

@@ -11,6 +11,7 @@ from interlock.core.stimuli import Late
 from interlock.model.calls import Call
 from interlock.model.effects import Effect
 from interlock.model.events import Event
+from interlock.model.states import RunState
 from interlock_storage import rows
 
 
@@ -35,6 +36,7 @@ class Flight:
 class Loaded:
     run: Run
     serial: int  # mail that was read before this load may have been consumed by an earlier one
+    found: RunState  # its state when it was loaded
     crashed: bool = False  # its reads are journalled first, so that one which kills workers is found
     gone: bool = False  # it is being given up, and decides nothing more
 

@@ -6,6 +6,7 @@ import logging
 import math
 import random
 from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Self
 
 import anyio
 import msgspec
@@ -13,6 +14,7 @@ import msgspec
 from interlock.config import Config, rules_of
 from interlock.core.state import Run
 from interlock.core.step import Setting
+from interlock.daemon.chores import do_chores, tracing
 from interlock.daemon.clock import Clock
 from interlock.daemon.flights import Flights, Tools
 from interlock.daemon.incarnation import Incarnation
@@ -32,7 +34,9 @@ from interlock_storage.store import Store, Topic
 
 LEAVE_WITHIN = 3.0  # seconds for each step of leaving; the lease covers what is left undone
 ATTEND_WITHIN = 30.0
-NEXT_RUN = "(next)"  # as `only`: the run that this worker is next asked to start, so no other can take it first
+NEXT_RUN = (
+    "(next)"  # as `only`: the run that this worker is next asked to start, so no other can take it first
+)
 
 _log = logging.getLogger("interlock.worker")
 
@@ -79,6 +83,26 @@ class Worker:
             await self.incarnation.emptied.wait()
             while writes := [f.runner for f in self._flying() if f.runner and f.task.is_write]:
                 await asyncio.wait(writes)
+
+    @contextlib.asynccontextmanager
+    async def living(self) -> AsyncIterator[Self]:
+        await self._join()
+        # Plain tasks, so that the caller's errors come out bare.
+        chores = asyncio.create_task(do_chores(self._means, listed=self.only is None))
+        living = asyncio.create_task(self._live())
+        try:
+            async with self._means.store.listen(self._heard):
+                try:
+                    yield self
+                except Exception:
+                    await self.stop()
+                    raise
+                await self.stop()
+        finally:
+            with anyio.CancelScope(shield=True):
+                await _end(living)
+                await self._leave()
+                await _end(chores)
 
     async def _join(self) -> None:
         means, settings = self._means, self._means.config.worker
@@ -153,33 +177,20 @@ async def open_worker(
     setting = Setting(rules_of(config, tools.specs), jitter, able=toolbox is not None, offers=offers)
     metrics, plans = metrics or Metrics(), plans or Plans(store)
     late = LateResults(store, plans, metrics)
-    watching = (metrics.committed, log_events, *watchers)
-    worker = Worker(
-        Means(name, store, clock, config, tools, setting, plans, metrics, late, watching), queues, only
-    )
-    await worker._join()
-    # Plain tasks, so that the caller's errors come out bare, and entry and exit may be in different tasks.
-    sending, living = asyncio.create_task(late.send()), asyncio.create_task(worker._live())
-    try:
-        async with store.listen(worker._heard):
-            try:
-                yield worker
-            except Exception:
-                await worker.stop()
-                raise
-            await worker.stop()
-    finally:
-        with anyio.CancelScope(shield=True):
-            await _end(living)
-            await worker._leave()
-            await _end(sending)
+    async with tracing(config) as tracers:
+        watching = (metrics.committed, log_events, *tracers, *watchers)
+        means = Means(name, store, clock, config, tools, setting, plans, metrics, late, watching)
+        async with Worker(means, queues, only).living() as worker:
+            yield worker
 
 
-async def attend(store: Store, clock: Clock, run: str, plans: Plans | None = None) -> bool:
+async def attend(
+    store: Store, clock: Clock, run: str, plans: Plans | None = None, config: Config | None = None
+) -> bool:
     """Turn an unowned run's mail into events, calling nothing. False if a worker owns it, or it has ended."""
-    config, metrics, plans = Config(), Metrics(), plans or Plans(store)
+    config, metrics, plans = config or Config(), Metrics(), plans or Plans(store)
     late = LateResults(store, plans, metrics)
-    means = Means("command", store, clock, config, Toolbox(config), Setting(), plans, metrics, late, ())
+    means = Means("command", store, clock, config, Toolbox(Config()), Setting(), plans, metrics, late, ())
     number = await store.join(rows.NewWorker(means.name, [], [], {}, ATTEND_WITHIN, 1, listed=False))
     incarnation = Incarnation(means, number, clock.monotonic(), run)
     writing = asyncio.create_task(incarnation.custody.write())

@@ -56,7 +56,7 @@ class Backend:
 
     async def attend(self, run: str) -> None:
         """Record an unowned run's mail, calling nothing."""
-        await attend(self.store, self.clock, run, self.library.compiled)
+        await attend(self.store, self.clock, run, self.library.compiled, self.config)
 
     async def delivered(self, run: str) -> rows.RunRow:
         """After posting mail. If no worker will read it, it is recorded here, so that no view is stale."""
