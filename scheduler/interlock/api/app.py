@@ -47,6 +47,7 @@ class App:
             *routes,
             PlainRoute("/healthz", self._health),
             PlainRoute("/readyz", self._readiness),
+            PlainRoute("/sign-in", self._sign_in),
             PlainRoute("/metrics", self._metrics),
             PlainRoute("/openapi.json", self._openapi),
             PlainRoute("/plan.schema.json", self._plan_schema),
@@ -70,6 +71,10 @@ class App:
         if self._worker.ready:
             return json_reply({"status": "ready"})
         return problem(503, "The daemon is stopping, or can't reach its database.")
+
+    async def _sign_in(self, request: Request) -> Response:
+        """So that the console needn't be refused once to find out."""
+        return json_reply({"token_needed": not request.app.state.identities.tokenless})
 
     async def _metrics(self, request: Request) -> Response:
         metrics = self._worker.metrics

@@ -24,7 +24,7 @@ class Door:
         self._identities = identities
         self._pages = pages
         self._rate = Rate(settings.requests_per_second)
-        self._public = {"/healthz", "/readyz", *(["/metrics"] if settings.public_metrics else [])}
+        self._public = {"/healthz", "/readyz", "/sign-in", *(["/metrics"] if settings.public_metrics else [])}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
