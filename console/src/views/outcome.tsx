@@ -1,0 +1,148 @@
+// One unknown outcome: what to look for in the outside system, and the two answers.
+
+import { get, path, post } from "../api";
+import { between, words } from "../format";
+import { useCaller } from "../identity";
+import { typed } from "../json";
+import { useLive } from "../live";
+import { EffectClass, State } from "../parts/badges";
+import { Card, Facts, Heading, Loaded, Notice, RunLink, useFirst, When } from "../parts/frame";
+import { JsonField, Order, ReasonField } from "../parts/orders";
+import { Resources, Text, Value, Names } from "../parts/values";
+import type { Outcome, Page } from "../replies";
+import { to } from "../route";
+
+export function OutcomeView({ run, id }: { run: string; id: string }) {
+  const live = useLive(id, async () => {
+    const { items } = await get<Page<Outcome>>("/outcomes", { run, limit: 1000 });
+    return items.find((each) => each.id === id) ?? null;
+  });
+  const above = <a href="#/">Needs attention</a>;
+  return (
+    <div class="stack narrow">
+      <Loaded live={live}>
+        {(outcome) =>
+          outcome ? (
+            <>
+              <Heading
+                title={`Did ${outcome.tool} happen?`}
+                above={above}
+                beside={<State state="unknown" />}
+              />
+              <Doubt outcome={outcome} />
+            </>
+          ) : (
+            <>
+              <Heading title="Nothing to settle" above={above} />
+              <Notice tone="good" shape="tick">
+                <strong>This outcome is no longer unknown.</strong> <a href={to.run(run)}>Follow the run</a>
+              </Notice>
+            </>
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}
+
+function Doubt({ outcome }: { outcome: Outcome }) {
+  const caller = useCaller();
+  const [behind, more] = useFirst(outcome.behind, 20);
+  return (
+    <>
+      <p>
+        The call was sent, and no answer says whether it took effect. Interlock won't send it again until
+        someone knows. Look for its key in the outside system.
+      </p>
+      <Card title="The call">
+        <Facts
+          of={{
+            Key: <Resources of={outcome.key ? [outcome.key] : []} />,
+            Tool: (
+              <span class="row">
+                <Names of={[outcome.tool]} /> <EffectClass effect={outcome.effect} />
+              </span>
+            ),
+            Arguments: <Value of={outcome.args} whole />,
+            Resources: <Resources of={outcome.resources} />,
+            "Ended with": <Text of={[words(outcome.ending), outcome.error].filter(Boolean).join(": ")} />,
+            Since: <When at={outcome.since} />,
+            Run: <RunLink run={outcome.run} task={outcome.task} />,
+            Task: <Text of={`${outcome.task}, attempt ${outcome.attempt}`} />,
+          }}
+        />
+      </Card>
+      <Card title="What the reconciler said">
+        <ul class="entries">
+          {outcome.reconciler.map((said) => (
+            <li>
+              <Text of={said} />
+            </li>
+          ))}
+          <li class="muted">
+            {outcome.needs_person
+              ? "No reconciler is asking, so a person must decide."
+              : "It is still asking, and may settle this by itself."}
+          </li>
+        </ul>
+      </Card>
+      <Card title="Queued behind it" flush>
+        <ul class="entries padded">
+          {behind.map(({ run, task }) => (
+            <li>
+              <span>
+                <Text of={task} /> in <RunLink run={run} task={task} />
+              </span>
+            </li>
+          ))}
+          {!behind.length && <li class="muted">No other task waits for its resources.</li>}
+        </ul>
+        {more}
+      </Card>
+      {between(outcome.settle_after, null) < 0 && (
+        <Notice tone="warn" shape="clock">
+          The call may still arrive. Its deadline passes <When at={outcome.settle_after} />; until then,
+          finding nothing proves nothing.
+        </Notice>
+      )}
+      {caller.has("operator") ? (
+        <Answers outcome={outcome} />
+      ) : (
+        <Notice tone="quiet" shape="lock">
+          Only an operator can settle this.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Answers({ outcome: { run, task, attempt, tool } }: { outcome: Outcome }) {
+  const resolve = (answer: object) => post(path`/runs/${run}/resolve`, { task, attempt, ...answer });
+  return (
+    <div class="buttons decision">
+      <Order
+        verb="It did not happen"
+        question={`Record that ${tool} did not happen?`}
+        send={(field) => resolve({ applied: false, reason: field("reason") })}
+      >
+        <p>The call may then be sent again. If it did happen after all, it will happen twice.</p>
+        <ReasonField />
+      </Order>
+      <Order
+        verb="It happened"
+        question={`Record that ${tool} happened?`}
+        send={(field) =>
+          resolve({ applied: true, output: typed(field("output"), "The result"), reason: field("reason") })
+        }
+      >
+        <p>The call is not sent again, and the run goes on with the result that you give.</p>
+        <JsonField
+          name="output"
+          label="Result"
+          hint="JSON, as the tool would have returned it. Empty is null."
+        />
+        <ReasonField />
+      </Order>
+    </div>
+  );
+}

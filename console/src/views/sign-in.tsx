@@ -1,0 +1,63 @@
+// Signing in with a token.
+
+import { call, get, Problem, token } from "../api";
+import { Card, Heading } from "../parts/frame";
+import { Field, Form } from "../parts/orders";
+import type { Identity } from "../replies";
+
+const refused = (error: unknown) => error instanceof Problem && error.status === 401;
+
+/** Null when a token must be given. */
+export async function identify(): Promise<Identity | null> {
+  if (!token.get() && (await call<{ token_needed: boolean }>("sign-in", {})).token_needed) return null;
+  try {
+    return await get<Identity>("/whoami");
+  } catch (error) {
+    if (!refused(error)) throw error;
+    token.forget();
+    return null;
+  }
+}
+
+export function SignIn({ done }: { done: () => void }) {
+  async function send(field: (name: string) => string) {
+    const secret = field("token").trim();
+    // A header's characters are bytes.
+    const bytes = String.fromCharCode(...new TextEncoder().encode(secret));
+    try {
+      await call("v1/whoami", {}, bytes);
+    } catch (error) {
+      throw refused(error)
+        ? new Error("The daemon doesn't know this token. It may have been revoked.")
+        : error;
+    }
+    token.keep(bytes, Boolean(field("lasting")));
+    done();
+  }
+  return (
+    <main class="stack sign-in">
+      <img src="icon.svg" alt="" width={40} height={40} />
+      <Heading title="Sign in to Interlock" />
+      <Card>
+        <Form verb="Sign in" send={send}>
+          <Field label="Token">
+            <input
+              name="token"
+              type="password"
+              autocomplete="current-password"
+              maxLength={4096}
+              required
+              autofocus
+            />
+          </Field>
+          <label class="row">
+            <input name="lasting" type="checkbox" /> Stay signed in on this device
+          </label>
+        </Form>
+      </Card>
+      <p class="muted">
+        No token? Ask an operator to make one with <code>interlock tokens create</code>.
+      </p>
+    </main>
+  );
+}
