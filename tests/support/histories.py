@@ -12,7 +12,7 @@ from interlock.plans.worst_case import worst_case
 from interlock.reports.history import History
 from tests.support.stage import MODEL, Stage, reply
 
-LOST_REPLY = Outcome(Ending.TIMEOUT, {"receipt": "SECRET-r1"}, "no reply from SECRET-bank")
+LOST_REPLY = Outcome(Ending.TIMEOUT, {"receipt": "SECRET-r1"}, "no reply from the warehouse")
 CAP = Guard("refund-cap", "pay", expression("args.cents <= 5000"))
 
 
@@ -28,9 +28,19 @@ def refund_plan(template="short"):
         "plan": "refund",
         "budget": {"usd": 0.5},
         "nodes": {
-            "order": {"tool": "read", "args": {"id": "${{ input.id }}"}, "verify": "output.cents > 0", "repairs": 1},
+            "order": {
+                "tool": "read",
+                "args": {"id": "${{ input.id }}"},
+                "verify": "output.cents > 0",
+                "repairs": 1,
+            },
             "assess": {
-                "agent": {"model": "default", "prompt": "Refund? ${{ nodes.order }}", "max_turns": 1, "max_tokens": 2000},
+                "agent": {
+                    "model": "default",
+                    "prompt": "Refund? ${{ nodes.order }}",
+                    "max_turns": 1,
+                    "max_tokens": 2000,
+                },
                 "contract": {"type": "object", "required": ["refund"]},
                 "route": 'output.refund ? "refund" : "decline"',
             },
@@ -38,9 +48,14 @@ def refund_plan(template="short"):
             "letter": {"after": ["assess?refund"], "tool": "read", "args": {"template": template}},
             "pay": {"after": ["hold"], "tool": "pay", "args": {"cents": "${{ nodes.order.cents }}"}},
             "decline": {"after": ["assess?decline"], "tool": "send"},
-            "close": {"after": ["pay", "decline"], "join": "any", "tool": "save", "args": {"letter": "${{ nodes.letter }}"}},
+            "close": {
+                "after": ["pay", "decline"],
+                "join": "any",
+                "tool": "save",
+                "args": {"letter": "${{ nodes.letter }}"},
+            },
         },
-    }  # fmt: skip
+    }
 
 
 def refund_awaiting_approval():

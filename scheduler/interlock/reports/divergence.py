@@ -4,19 +4,20 @@ Both versions are led through the recorded events, so they meet the same results
 included. Before each decision, the core is asked what each version would do there.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from interlock.core.apply import apply, new_run
+from interlock.core.scopes import add_items
 from interlock.core.state import Run, Task
 from interlock.model import events as ev
 from interlock.model.states import Role, TaskState
 from interlock.model.values import Json
-from interlock.plans.graph import CompiledPlan, Value
+from interlock.plans.graph import CompiledPlan, Map, Value
 from interlock.reports.history import History
 from interlock.reports.probes import NOTHING_YET, Choice, choice, next_choice
 from interlock.reports.wording import count, name_of, printable, quote
 
-_ABSENT = Choice("have no such task, or not yet")
+_ABSENT = Choice("have no such task")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ class _Fork:
 
 
 def diverge(history: History, plan: CompiledPlan, *, values: bool = True) -> dict[str, Json]:
-    """`{run, diverged, compared, divergence, lines}`. `plan` stands in for the version that the run began with."""
+    """`{run, diverged, compared, divergence, lines}`. `plan` stands in for the run's first version."""
     run = history.begin()
     fork = _first_fork(history, run, new_run(plan, history.started))
     lines = [
@@ -78,7 +79,7 @@ def _first_fork(history: History, run: Run, other: Run) -> _Fork | None:
         if (task := run.tasks.get(path)) is None:
             continue  # it was retired, or the walk refuses the event
         recorded = choice(run, task, event)
-        if (twin := other.tasks.get(path)) is None:
+        if (twin := other.tasks.get(path) or _next_item(other, task)) is None:
             if _is_idle(task, event):
                 continue
             return _Fork(event.seq, path, recorded or NOTHING_YET, _ABSENT)
@@ -91,6 +92,15 @@ def _first_fork(history: History, run: Run, other: Run) -> _Fork | None:
         except Exception:  # the other version's state machine has no place for it
             return _Fork(event.seq, path, Choice(f"record {ev.type_of(event)}"), Choice("not get there"))
     return None if run.end else _additions(run, other, history.events[-1])
+
+
+def _next_item(other: Run, item: Task) -> Task | None:
+    """A lower concurrency changes when an item runs, and not what it does."""
+    scope = other.tasks.get(item.parent.path) if item.parent else None
+    if scope and scope.begun and isinstance(body := scope.node.body, Map):
+        wanted = scope.open + item.index + 1 - len(scope.children or ())
+        add_items(other, scope, replace(body, concurrency=wanted))
+    return other.tasks.get(item.path)
 
 
 def _is_idle(task: Task, event: ev.Event) -> bool:
@@ -114,5 +124,5 @@ def _additions(run: Run, other: Run, event: ev.Event) -> _Fork | None:
                 made.seq, made.at = other.seq, event.at
                 apply(other, made)
         elif would != NOTHING_YET:
-            return _Fork(event.seq, task.path, Choice("have no such task"), would)
+            return _Fork(event.seq, task.path, _ABSENT, would)
     return None

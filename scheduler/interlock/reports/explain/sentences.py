@@ -66,7 +66,8 @@ class Teller:
                 change = f"from version {event.base_version} to {event.version} ({event.digest[:19]})"
                 return f"{event.by} replanned the run {change}{self._why(event.reason)}{_scope(event)}"
             case ev.RedoOrdered():
-                return f"{event.by} {'replaced its output' if event.supplied else 'had it run again'}{_scope(event)}"
+                did = "replaced its output" if event.supplied else "had it run again"
+                return f"{event.by} {did}{_scope(event)}"
             case ev.PlanEnded() if event.undo:
                 return f"the plan stopped, with {count(len(event.undo), 'write')} to compensate"
         return None
@@ -140,7 +141,8 @@ class Teller:
             case ev.RetriesSpent(budget="allowance"):
                 return "its retry was delayed, as the tool's allowance was empty"
             case ev.OutcomeUnknown():
-                return f"attempt {event.attempt} may or may not have applied ({event.ending}){self._why(event.error)}"
+                why = f"({event.ending}){self._why(event.error)}"
+                return f"attempt {event.attempt} may or may not have applied {why}"
             case ev.ReconcilerAsked():
                 told = "could not tell yet" if event.until else "gave up"
                 return f"the reconciler {told}{self._why(event.reason)}"

@@ -49,10 +49,7 @@ class Story:
     def lines(self, run: Run) -> list[str]:
         told = {item for items in self._troubled.values() for item in list(items)[:MAX_ITEMS]}
         kept = [line for line in self._lines if told.issuperset(line.items)]
-        lines = [
-            f"{'#' + str(line.event.seq):>6} {'+' + format_duration(line.event.at - run.started.at):>8}  {line.text}"
-            for line in kept
-        ]
+        lines = [_stamped(line, run.started.at) for line in kept]
         if len(lines) > MAX_LINES:
             half = MAX_LINES // 2
             left_out = (
@@ -76,6 +73,11 @@ class Story:
             if inner.role is Role.ITEM and scope and isinstance(scope.node.body, Map):
                 items += [inner] if len(scope.value) > MAX_ITEMS else []
         return tuple(items)
+
+
+def _stamped(line: _Line, began_at: float) -> str:
+    seq, elapsed = f"#{line.event.seq}", f"+{format_duration(line.event.at - began_at)}"
+    return f"{seq:>6} {elapsed:>8}  {line.text}"
 
 
 def _is_a_persons_or_a_fault(event: ev.Event) -> bool:
