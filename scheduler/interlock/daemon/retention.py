@@ -15,7 +15,7 @@ async def prune(means: Means) -> None:
     """Idle resource rows, old keys and long-dead workers go even where runs are kept for ever."""
     settings = means.config.retention
     keep = _FOR_EVER if settings.runs is None else settings.runs
-    pause = min(EVERY, max(keep, means.config.worker.poll))
+    pause = max(min(EVERY, keep), means.config.worker.poll)
     while True:
         await asyncio.sleep(pause)
         while await persist(lambda: means.store.prune(keep, settings.keys, STEP), means.metrics) == STEP:
