@@ -63,12 +63,14 @@ class Bounds:
         intent: ev.AttemptStarted,
         event: ev.TaskSucceeded | ev.OutputProduced | ev.AttemptFailed | ev.OutcomeUnknown,
     ) -> None:
-        if type(event) is ev.AttemptFailed:
+        # A call that began before the worst case was recorded belongs to the one before.
+        counted = self._recorded is not None and intent.seq > self._recorded.seq
+        if counted and type(event) is ev.AttemptFailed:
             unpaid_read = not (task.is_write or intent.reserved)
             self._calls -= event.ending is Ending.NOT_STARTED or (event.ending is Ending.LOST and unpaid_read)
         if not event.usage:
             return
-        self._used += event.usage
+        self._used += event.usage if counted else NOTHING
         for name in _named(event.usage):
             if (spent := getattr(event.usage, name)) > (reserved := getattr(intent.reserved, name)):
                 self._overshot[name] = _overshoot(task, name, spent, reserved), intent
