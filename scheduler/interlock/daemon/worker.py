@@ -170,6 +170,7 @@ async def open_worker(
     watchers: Sequence[Watcher] = (),
     plans: Plans | None = None,
     jitter: Callable[[], float] = random.random,
+    traced: bool = True,
 ) -> AsyncIterator[Worker]:
     """With `only`, it takes that run and no other, and is in no listing. Cancelling it skips the drain."""
     tools = toolbox or Toolbox(Config())
@@ -177,7 +178,7 @@ async def open_worker(
     setting = Setting(rules_of(config, tools.specs), jitter, able=toolbox is not None, offers=offers)
     metrics, plans = metrics or Metrics(), plans or Plans(store)
     late = LateResults(store, plans, metrics)
-    async with tracing(config) as tracers:
+    async with tracing(config) if traced else contextlib.nullcontext([]) as tracers:
         watching = (metrics.committed, log_events, *tracers, *watchers)
         means = Means(name, store, clock, config, tools, setting, plans, metrics, late, watching)
         async with Worker(means, queues, only).living() as worker:
