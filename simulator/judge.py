@@ -18,8 +18,9 @@ from interlock.model.states import RunState
 from interlock.model.usage import FREE
 from interlock.model.values import canonical
 from interlock.reports.audit import Auditor, Breach
+from interlock.testing.watched import at_once
 from simulator.catalogue import FORBIDDEN, MAX_SENDS, SMALL, SPECS, rules
-from simulator.link import MAX_DELAY, at_once
+from simulator.link import MAX_DELAY
 from simulator.world import Entry
 
 if TYPE_CHECKING:
@@ -109,14 +110,14 @@ class Judge:
                 self._check_ledger(run, [entry for entry in trial.world.ledger if entry.call.run == run.id])
 
     def _report(self, breaches: list[Breach]) -> None:
-        for breach in breaches[:1]:
+        for breach in breaches:
             self._trial.fail(f"audit: {breach.guarantee}", str(breach))
 
     def _check(self, run: Run, event: ev.Event) -> None:
         fail = self._trial.fail
         if isinstance(event, ev.AttemptStarted):
             self._intents[run.id, event.task, event.attempt] = event, run.incarnation
-            if (run.cancel or run.held) and not event.task.endswith("/compensate"):
+            if (run.cancel or run.paused or run.contradiction) and not event.task.endswith("/compensate"):
                 fail("order ignored", f"{run.id} {event.task} started in a cancelled or paused run")
         elif isinstance(event, ev.OrderDecided):
             if event.order in self._orders:

@@ -8,6 +8,7 @@ import functools
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
+from interlock.testing.watched import at_once
 from interlock_storage.rows import StoreError, Unavailable
 from interlock_storage.store import Topic
 
@@ -85,15 +86,6 @@ class Link:
     def _latency(self) -> float:
         slow = self._trial.weather.strikes("slow database")
         return self._trial.rng.random() * (MAX_DELAY if slow else 0.01)
-
-
-def at_once(call: Any) -> Any:
-    """The result of a call to the store in memory, which never waits."""
-    try:
-        call.send(None)
-    except StopIteration as stop:
-        return stop.value
-    raise AssertionError("the store waited")
 
 
 def _settle(reply: asyncio.Future[Any], answer: Any) -> None:

@@ -92,6 +92,7 @@ class Process:
             watchers=[trial.judge.compare],
             plans=trial.plans(self._store),
             jitter=Random(rng.random()).random,
+            traced=False,
         ) as self.worker:
             await self._stopping.wait()
 

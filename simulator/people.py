@@ -13,7 +13,7 @@ from interlock.model import events as ev
 from interlock.model.effects import Effect
 from interlock.model.states import Gate, Role, TaskState
 from interlock.model.values import Json, canonical
-from simulator.link import at_once
+from interlock.testing.watched import at_once
 from simulator.plans import worst_case
 
 if TYPE_CHECKING:
@@ -60,8 +60,20 @@ class People:
         self._order(run, st.Pause)
 
     def redo(self, run: Run) -> None:
-        """Retry any task at all, which the owner may refuse."""
-        self._order(run, st.Retry, task=self._rng.choice(list(run.tasks)))
+        """Retry any task, or supply its output, which the owner may refuse."""
+        rng = self._rng
+        path = rng.choice(
+            [task.path for task in run.tasks.values() if task.ended or rng.random() < 0.2] or [""]
+        )
+        output = {"n": rng.randrange(10), "ok": True}
+        self._order(
+            run,
+            st.Retry,
+            task=path,
+            supplied=rng.random() < 0.5,
+            output=output,
+            compensate=rng.random() < 0.7,
+        )
 
     def replan(self, run: Run) -> None:
         report = self._trial.revision_of(run)

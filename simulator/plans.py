@@ -12,6 +12,7 @@ from simulator.catalogue import DOOMED, FORBIDDEN, READS, SPECS, WRITES
 
 Node = dict[str, Json]
 MAX_DEPTH = 2
+PLANNED = ("save", "reserve", "pay")  # what a planner may use
 MAX_DRAFTS = 200
 OK = {"type": "object", "required": ["ok"], "properties": {"ok": {"const": True}}}
 
@@ -49,7 +50,7 @@ class Author:
 
     def node(self, depth: int) -> Node:
         kinds: list[Callable[[int], Node]] = [self._write] * 8 + [self._read] * 2
-        kinds += [self._value, self._approval, self._wait, self._agent, self._agent]
+        kinds += [self._value, self._approval, self._wait, self._agent, self._agent, self._planner]
         if depth < MAX_DEPTH:
             kinds += [self._map, self._map, self._inline, self._stored]
         return self.rng.choice(kinds)(depth)
@@ -132,6 +133,10 @@ class Author:
         return {"agent": agent} | self._sometimes(
             [{"contract": OK}, {"timeout": 2}, {"budget": {"turns": 1}}]
         )
+
+    def _planner(self, depth: int) -> Node:
+        planner = {"prompt": "Plan.", "tools": list(PLANNED), "replans": 1, "max_turns": 2}
+        return {"planner": planner, "budget": {"turns": 4, "tokens": 50_000}}
 
     def _map(self, depth: int) -> Node:
         each = {"over": list(range(self.rng.randint(1, 3))), "do": self.node(depth + 1)}

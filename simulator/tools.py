@@ -12,7 +12,7 @@ from interlock.model.effects import POLICIES, Effect
 from interlock.model.usage import Usage
 from interlock.model.values import Json, canonical
 from simulator.catalogue import DOOMED, GRACE, SPECS, TIMEOUT, allows
-from simulator.plans import arguments
+from simulator.plans import PLANNED, arguments, call as call_of
 
 if TYPE_CHECKING:
     from simulator.machines import Process
@@ -91,7 +91,9 @@ class ScriptedTools:
         rng = Random(self._rng.random())
         offered, turn = [tool["name"] for tool in call.args["tools"]], len(call.args["messages"])
         reply: Json = {"text": canonical({"ok": rng.random() < 0.8}).decode(), "calls": [], "stop": "end"}
-        if offered and rng.random() < (0.9 if turn == 1 else 0.3):
+        if call.args["system"]:  # only a planner has one
+            reply["text"] = canonical(_draft(call.task.rpartition("/")[0], rng)).decode()
+        elif offered and rng.random() < (0.9 if turn == 1 else 0.3):
             names = rng.choices([*offered * 5, "missing"], k=rng.randint(1, 3))
             calls = [{"id": f"c{n}", "tool": name, "args": arguments(rng)} for n, name in enumerate(names)]
             reply = {"text": "", "calls": calls, "stop": "calls"}
@@ -128,3 +130,12 @@ class ScriptedTools:
             with contextlib.suppress(asyncio.CancelledError):
                 await asyncio.wait([reply], timeout=left)
         return reply.result() if reply.done() else Outcome(Ending.TIMEOUT, error="its socket timed out")
+
+
+def _draft(planner: str, rng: Random) -> Json:
+    """Its first node is mostly the same each time, so that a second draft can keep it."""
+    first = call_of(Random(planner) if rng.random() < 0.8 else rng, PLANNED)
+    second = call_of(rng, (*PLANNED * 3, "missing")) | {"after": ["first"]}
+    if rng.random() < 0.4:
+        second["args"]["n"] = DOOMED
+    return {"nodes": {"first": first, "second": second}}

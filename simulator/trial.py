@@ -22,12 +22,11 @@ from interlock.model.values import canonical
 from interlock.plans.check import Report
 from interlock.plans.graph import CompiledPlan
 from interlock.testing.timeline import Livelock, Timeline, VirtualLoop
-from interlock.testing.watched import WatchedStore
+from interlock.testing.watched import WatchedStore, at_once
 from interlock_storage import rows
 from interlock_storage.store import Store
 from simulator.catalogue import LEASE
 from simulator.judge import Judge
-from simulator.link import at_once
 from simulator.machines import Process
 from simulator.people import People
 from simulator.plans import random_plan, revision, worst_case
@@ -52,13 +51,15 @@ class Result:
     story: list[str]
 
 
-def simulate(seed: int, *, story: bool = False) -> Result:
-    return Trial(seed).run(story)
+def simulate(seed: int, *, story: bool = False, only: str | None = None) -> Result:
+    """With `only`, every other check is ignored."""
+    return Trial(seed, only).run(story)
 
 
 class Trial:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, only: str | None) -> None:
         self.seed = seed
+        self._only = only
         self.rng = Random(seed)
         self.timeline = Timeline(MAX_TURNS_AT_ONCE)
         self.outside = self.new_loop()  # of the database, the network, the world and the people
@@ -99,7 +100,7 @@ class Trial:
         self._states[state] += 1
 
     def fail(self, check: str, detail: str) -> None:
-        if not (self._failure or self.over):
+        if not (self._failure or self.over) and self._only in (None, check):
             self._failure = check, detail
             self.note("FAILED", check)
 
@@ -173,6 +174,7 @@ class Trial:
             quiet_since = max(self.judge.last_commit, self.weather.calm_at)
             if timeline.now > min(quiet_since + MAX_SILENCE, MAX_SECONDS):
                 self.fail("stuck", "; ".join(_describe(run) for run in runs.values() if not run.end))
+                return
         # What is still on its way to the outside system must not make a liar of an ended run.
         timeline.run(done=lambda: self._failure or not self.world.under_way)
         self.judge.conclude()

@@ -25,7 +25,7 @@ CHANCES = {
 # Each strikes at a commit, a claim or a call, so that something is always under way.
 BLOWS = (
     *("crash", "crash", "crash", "freeze", "freeze", "freeze", "stop", "outage", "partition"),
-    *("cancel", "pause", "replan", "replan", "redo", "drain", "effects pause", "early signal"),
+    *("cancel", "pause", "replan", "replan", "redo", "redo", "drain", "effects pause", "early signal"),
 )
 MAX_BLOWS = 8
 

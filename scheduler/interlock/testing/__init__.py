@@ -1,0 +1,9 @@
+"""Test plans and tools on the real scheduler, with no database and on a virtual clock. See docs/testing.md."""
+
+from interlock.testing.bench import MadeCall
+from interlock.testing.edges import Edges
+from interlock.testing.harness import Harness
+from interlock.testing.runs import HarnessRun
+from interlock.tools.models import ScriptedModel
+
+__all__ = ["Edges", "Harness", "HarnessRun", "MadeCall", "ScriptedModel"]

@@ -1,11 +1,14 @@
 """The store in memory, telling a listener of each run's events at the moment that they commit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any, TypeVar
 
 from interlock.model.events import Event
 from interlock.model.history import decode_events
 from interlock_storage import rows
 from interlock_storage.memory import MemoryStore
+
+T = TypeVar("T")
 
 
 class WatchedStore(MemoryStore):
@@ -31,3 +34,13 @@ class WatchedStore(MemoryStore):
         if events := [e for chunk in history.chunks for e in decode_events(chunk.body, history.blobs)]:
             self._told[run] = events[-1].seq
             self._committed(run, events)
+
+
+def at_once(call: Coroutine[Any, Any, T]) -> T:
+    """The result of a call that awaits nothing but the store in memory, which never waits."""
+    try:
+        call.send(None)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    raise AssertionError("the call waited")

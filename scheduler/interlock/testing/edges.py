@@ -1,0 +1,53 @@
+"""Which of a plan's edges its runs have taken."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from interlock.core.scopes import is_taken
+from interlock.core.state import Run, Task
+from interlock.plans.graph import CYCLE_SUFFIX, Cycle, Edge, Graph, Map, Node, SubPlan
+
+
+class Edges:
+    """Give one to several harnesses to learn what a whole suite has left out."""
+
+    def __init__(self) -> None:
+        self._runs: list[Run] = []
+
+    def follow(self, run: Run) -> None:
+        self._runs.append(run)
+
+    def untaken(self) -> list[str]:
+        """Each as `plan: a ?label-> b`, of the plans that were run."""
+        taken: dict[str, bool] = {}
+        for run in self._runs:
+            for name, was in _edges(run.root.node, [run.root], run.plan.name):
+                taken[name] = was or taken.get(name, False)
+        return sorted(name for name, was in taken.items() if not was)
+
+
+def _edges(node: Node, tasks: list[Task], place: str) -> Iterator[tuple[str, bool]]:
+    """The edges inside a node, each with whether one of the node's tasks took it."""
+    body, inner = node.body, [child for task in tasks for child in (task.children or {}).values()]
+    if isinstance(body, Graph):
+        yield from _in_graph(body, body.end_edges, tasks, place)
+    elif isinstance(body, Cycle):
+        yield from _in_graph(body.round, body.back_edges, inner, place)
+    elif isinstance(body, Map):
+        yield from _edges(body.do, inner, place)
+    elif isinstance(body, SubPlan):
+        yield from _edges(body.plan.root, inner, body.plan.name)
+
+
+def _in_graph(
+    graph: Graph, leaving: tuple[Edge, ...], scopes: list[Task], place: str
+) -> Iterator[tuple[str, bool]]:
+    for name, unit in graph.units.items():
+        tasks = [scope.children[name] for scope in scopes if scope.children and name in scope.children]
+        for edge in (*unit.edges_out, *(edge for edge in leaving if graph.unit_of[edge.source] == name)):
+            for label in edge.labels:
+                alone = replace(edge, labels=frozenset({label}))
+                arrow = f"?{label}->" if label else "->"
+                text = f"{place}: {edge.source} {arrow} {edge.target.removesuffix(CYCLE_SUFFIX)}"
+                yield text, any(is_taken(alone, task) for task in tasks)
+        yield from _edges(unit, tasks, place if isinstance(unit.body, Cycle) else f"{place}/{name}")
