@@ -9,6 +9,7 @@ import pytest
 from interlock.core import stimuli as st
 from interlock.model.calls import Ending, Outcome
 from interlock.model.errors import NotFound
+from interlock.reports.audit import audit
 from interlock.reports.explain import explain
 from tests.support.histories import LOST_REPLY, history_of, refund, refund_awaiting_approval
 from tests.support.stage import MODEL, Stage, reply
@@ -124,3 +125,14 @@ def test_the_manuals_excerpt_is_from_that_story():
     manual = (Path(__file__).parents[2] / "docs" / "history.md").read_text()
     excerpt = manual.split("```text\n")[1].split("```")[0].splitlines()
     assert excerpt and set(excerpt) <= set(GOLDEN.read_text().splitlines())
+
+
+def test_a_late_result_that_contradicts_a_person_is_told_and_is_a_gap_in_the_audit():
+    stage = Stage({"a": {"tool": "pay"}}, {"a": [LOST_REPLY]}).play().approve("a").play()
+    stage.feed(st.Resolved("a", 1, False, "operator"))
+    stage.play(until=lambda: stage.called()["a"] == 2)
+    stage.feed(st.Late("a", 1, 1, Outcome(Ending.RETURNED)))
+    history = history_of(stage.play())
+    assert any("contradicted how attempt 1 was settled" in line for line in explain(history)["lines"])
+    assert last_words(stage) == ["runs", "resume", "r"]
+    assert any("later reported the other" in gap for gap in audit([history])["gaps"])

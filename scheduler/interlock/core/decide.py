@@ -49,12 +49,12 @@ def decide(run: Run, stimulus: st.Stimulus, now: float, setting: Setting) -> Ste
             replans.reopen(step)
         if not agenda or run.end:
             break
-        _advance(step, agenda.popleft())
+        advance(step, agenda.popleft())
         moves -= 1
     return step
 
 
-def _advance(step: Step, task: Task) -> None:
+def advance(step: Step, task: Task) -> None:
     """Do whatever is due for one task. It is safe to call at any time, so recovery just calls it for all."""
     state = task.state
     if task.ticket and (task.ticket.used or task.produced or step.run.holds(task) or state in TASK_ENDED):
@@ -136,18 +136,18 @@ def _claimed(step: Step, claim: st.Claimed) -> None:
 
 def _tick(step: Step, tick: st.Tick) -> None:
     if tick.task is not None:
-        _advance(step, tick.task)
+        advance(step, tick.task)
 
 
 def _slot(step: Step, slot: st.Slot) -> None:
     step.slot = slot.task
-    _advance(step, slot.task)
+    advance(step, slot.task)
     step.slot = None
 
 
 def _stored(step: Step, stored: st.PlanStored) -> None:
     step.stored = stored
-    _advance(step, stored.task)
+    advance(step, stored.task)
     step.stored = None
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from interlock.core import endings
 from interlock.core.bindings import compute
-from interlock.core.decide import _advance
+from interlock.core.decide import advance
 from interlock.core.rules import Rules, StandingApproval
 from interlock.core.state import Run, Task
 from interlock.core.step import Setting, Step
@@ -77,7 +77,7 @@ def choice(run: Run, task: Task, event: ev.Event) -> Choice | None:
 def next_choice(run: Run, task: Task, now: float, cost: Limit = FREE) -> Choice:
     probe = _Probe(run, task, now, cost)
     with suppress(_Decided):
-        _advance(probe, task)
+        advance(probe, task)
     if probe.made and type(last := probe.made[-1]) is ev.OutputProduced:
         return _judge(run, task, last.output, now)
     return _described(probe.made)
