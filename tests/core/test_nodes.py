@@ -153,6 +153,15 @@ def test_a_failed_requirement_or_guard_stops_the_call():
     assert (stage.run.end.output, stage.done()) == ({"end": 1}, [])
 
 
+def test_a_check_that_blocks_under_a_lock_frees_it_and_is_made_again_under_the_next():
+    nodes = {"a": {"tool": "reserve", "require": {"tool": "check"}}}
+    stage = Stage(nodes, {"check": [True, Outcome(Ending.BLOCKED)]}).play()
+    stage.crash()
+    assert (stage.play().run.state, stage.run.tickets) == ("blocked", {})
+    stage.order(st.Retry)
+    assert [call.task for call in stage.play().calls][-2:] == ["a/require[3]", "a"]
+
+
 @pytest.mark.parametrize(
     ("verdict", "state", "done"), [("approved", "succeeded", ["pay"]), ("rejected", "failed", [])]
 )

@@ -92,7 +92,7 @@ def order(shop, **changes):
 SHOPS = {"p/ask": lambda call: FAILS if call.args["shop"] == "near" else "yes"}
 
 
-@pytest.mark.parametrize("steps", range(0, 26))
+@pytest.mark.parametrize("steps", range(26))
 def test_a_second_plan_keeps_the_work_of_the_first_through_a_crash_at_any_moment(steps):
     stage = planning([order("near"), order("far")], SHOPS, seed=steps, replans=1)
     for _ in range(steps):
@@ -109,9 +109,10 @@ def test_a_second_plan_keeps_the_work_of_the_first_through_a_crash_at_any_moment
     [
         ({"find": {"tool": "read", "args": {"other": 1}}}, '"hold" has taken effect'),
         ({"hold": {"tool": "reserve", "args": {"what": "${{ nodes.find }}"}}}, "only a person"),
+        ({"again": order("far")["nodes"]["hold"]}, 'repeats the call of "hold"'),
     ],
 )
-def test_a_model_may_not_orphan_a_write_or_drop_a_check(change, error):
+def test_a_model_may_not_orphan_or_repeat_a_write_or_drop_a_check(change, error):
     stage = planning([order("near"), order("far", **change), order("far")], SHOPS, replans=1).play()
     assert error in told(stage)
     assert (stage.run.state, stage.done()) == ("succeeded", ["p/hold", "p/buy"])

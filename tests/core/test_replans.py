@@ -123,6 +123,13 @@ def test_a_compensation_that_fails_blocks_the_redo_until_it_is_retried():
     assert (stage.play().done(), stage["a"].output) == (["w", "w/compensate"], {"v": 2})
 
 
+def test_a_read_that_is_being_replaced_can_not_fail_the_run_while_it_compensates():
+    stage = Stage(writing() | {"r": call("read", ["w"])}, {"r": [FAILS]})
+    stage.play(until=lambda: "r" in stage.called())
+    stage.replan(writing(v=2), compensate=True)
+    assert (stage.play().run.state, stage.done()) == ("waiting", ["w", "w/compensate", "w"])
+
+
 def test_a_write_that_only_follows_a_change_is_kept_and_a_later_failure_compensates_it():
     stage = Stage(writing(reads=False), {"a": [1, FAILS]}).play()
     stage.replan(writing(v=2, reads=False))

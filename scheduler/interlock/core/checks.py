@@ -38,6 +38,8 @@ def guarded(step: Step, task: Task) -> bool:
 
 
 def first_refusal(step: Step, task: Task, kind: ev.CheckKind, checks: tuple[Check, ...]) -> str | None:
+    if task.checking and not task.checking.ended:
+        raise Unfinished
     ticket = _held_ticket(task)
     for place, check in enumerate(checks):
         found = task.evidence.get((kind, check.name, place)) if task.evidence else None
@@ -97,8 +99,6 @@ def _call(step: Step, task: Task, kind: str, check: Check) -> tuple[Verdict, Jso
     if (child := task.checking) is None:
         args = compute(step.run, task, check.call.args, "a check's arguments")
         fix_call(step, spawn(step, task, f"{kind}[{len(task.aides) + 1}]", Role.CHECK, check.call.tool), args)
-        raise Unfinished
-    if not child.ended:
         raise Unfinished
     if child.state is not TaskState.SUCCEEDED:
         return Verdict(False, child.reason), child.args

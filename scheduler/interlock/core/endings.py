@@ -32,6 +32,8 @@ def skip(step: Step, task: Task, reason: str) -> None:
 def block(step: Step, task: Task, label: str, reason: str, budget: str | None = None) -> None:
     let_go(step, task)
     step.emit(ev.TaskBlocked(task.path, label, clip(reason), budget))
+    if task.role is Role.CHECK and task.parent:  # what it checks now waits for a person too
+        locks.give_back(step, task.parent)
 
 
 def fail(step: Step, task: Task, label: str, reason: str, budget: str | None = None) -> None:

@@ -91,11 +91,13 @@ def _consider(step: Step, order: Replan | Retry) -> ev.OrderHeld | None:
         return ev.OrderHeld(ev.ROOT, order.order, msgspec.to_builtins(order), *lists, risk)
     change.kept, change.redone, change.compensated = lists
     step.emit(change)
-    for write in recovery.orphans:
-        if not write.ended:
-            step.emit(ev.TaskStopping(write.path, "it is to be compensated"))
     if not recovery.orphans:
         reopen(step)
+        return None
+    for task in recovery.leaving:  # while it compensates, none of these may fail the run or be approved
+        endings.let_go(step, task)
+        if task.applied and not task.ended:
+            step.emit(ev.TaskStopping(task.path, "it is to be compensated"))
     return None
 
 

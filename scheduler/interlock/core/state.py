@@ -130,6 +130,11 @@ class Task(Struct, eq=False):
         return self.state in TASK_ENDED
 
     @property
+    def at_rest(self) -> bool:
+        """It waits for a person or a time. One that waits for its check is as that check is."""
+        return self.gate in _AT_REST or (self.checking is not None and not self.checking.ended)
+
+    @property
     def is_write(self) -> bool:
         return POLICIES[self.effect].is_write
 
@@ -230,7 +235,7 @@ class Run:
         if self.recovery and self.undo:
             stuck = any(aide.gate in _NEEDS_OPERATOR for aide in self.undo[0].aides)
             return RunState.BLOCKED if stuck else RunState.COMPENSATING
-        if self.waits and not (self.busy or self.agenda) and all(t.gate in _AT_REST for t in self.waits):
+        if self.waits and not (self.busy or self.agenda) and all(task.at_rest for task in self.waits):
             stuck = any(task.gate in _NEEDS_OPERATOR for task in self.waits)
             return RunState.BLOCKED if stuck else RunState.WAITING
         return RunState.COMPENSATING if self.undo else RunState.RUNNING

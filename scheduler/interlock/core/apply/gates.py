@@ -75,7 +75,7 @@ def _(run: Run, task: Task, event: ev.ApprovalCarried) -> None:
 @applies(ev.LocksRequested)
 def _(run: Run, task: Task, event: ev.LocksRequested) -> None:
     move(run, task, WAITING, Gate.LOCKS)
-    task.ticket = Ticket(event.seq, event.resources, event.watch, {})
+    task.ticket, task.checking = Ticket(event.seq, event.resources, event.watch, {}), None
     run.tickets[event.seq] = task
 
 
@@ -93,7 +93,9 @@ def _(run: Run, task: Task, event: ev.LockGranted) -> None:
 @applies(ev.LocksReleased)
 def _(run: Run, task: Task, event: ev.LocksReleased) -> None:
     del run.tickets[event.ticket]
-    task.ticket = task.checking = None
+    task.ticket = None
+    if task.checking and task.checking.state is not TaskState.BLOCKED:
+        task.checking = None
     if task.ended:  # a scope is repaired, or planned again, only once nothing inside it holds a lock
         run.agenda.extend(s for s in task.lineage() if (s.produced or s.proposals) and not s.ended)
 

@@ -1,6 +1,7 @@
 """A model writes a plan, which is checked, stored and run as a child. If that fails, it may write another."""
 
 import re
+from collections.abc import Iterator
 
 from interlock.core import conversation, drafts, endings, locks, replans, results
 from interlock.core.bindings import compute
@@ -11,7 +12,7 @@ from interlock.core.step import Step, StorePlan
 from interlock.model import events as ev
 from interlock.model.errors import InvalidInput
 from interlock.model.states import Gate, TaskState
-from interlock.model.values import clip
+from interlock.model.values import Json, canonical, clip
 from interlock.plans.diff import diff
 from interlock.plans.graph import CompiledPlan, Planner
 
@@ -114,9 +115,10 @@ def _judge(step: Step, task: Task, body: Planner, turn: Task, child: Task | None
 
 
 def _recovery(step: Step, task: Task, child: Task, plan: CompiledPlan) -> Recovery:
-    """A model may not loosen a gate, or have a write compensated."""
+    """A model may not loosen a gate, or have a write repeated or compensated."""
     changes = diff(task.proposals[-1].document, plan)
     drafts.refuse([f"only a person may make this change: {change}" for change in changes if change.loosens])
+    drafts.refuse(list(_repeats(child, plan)))
     recovery = Recovery(step.run, child, plan.root)
     drafts.refuse(
         [
@@ -125,6 +127,20 @@ def _recovery(step: Step, task: Task, child: Task, plan: CompiledPlan) -> Recove
         ]
     )
     return recovery
+
+
+def _repeats(child: Task, plan: CompiledPlan) -> Iterator[str]:
+    """A new name must not be a way to make an applied call again."""
+    tasks = child.children or {}
+    applied = {_call_of(task.node.definition): name for name, task in tasks.items() if task.applied}
+    for name, node in plan.document["nodes"].items():
+        earlier = applied.get(call := _call_of(node))
+        if earlier and not (name in tasks and _call_of(tasks[name].node.definition) == call):
+            yield f'node "{name}" repeats the call of "{earlier}", which has taken effect. Remove it.'
+
+
+def _call_of(node: Json) -> bytes:
+    return canonical([node.get("tool"), node.get("args")])
 
 
 def _name(step: Step, task: Task) -> str:
