@@ -28,7 +28,7 @@ def test_every_command_takes_json_and_config():
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys; from interlock.cli.entry import invoke; invoke(['-h'], *[sys.stderr] * 3); print(*sys.modules)"
+    script = "import sys, interlock.cli.entry as e; e.invoke(['-h'], *[sys.stderr] * 3); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "click" in loaded
     assert not {"asyncio", "rich", "pydantic", "msgspec", "asyncpg", "interlock.model"} & set(loaded)

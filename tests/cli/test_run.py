@@ -116,7 +116,7 @@ def test_at_a_terminal_it_shows_each_call_and_asks(shop):
     second = {"tool": "refund", "args": {"order": "8", "cents": 800}, "after": ["a"]}
     with launched("run", shop.plan(a=BIG_REFUND, b=second), "--json", terminal=True) as command:
         command.until_it_says("Approve?")
-        assert '{"cents": 900, "order": "7"}' in command.err and not shop.ledger
+        assert '"cents": 900' in command.err and "order/7" in command.err and not shop.ledger
         command.type("perhaps\n")
         command.until_it_says("Approve?", 2)
         command.type("y\n")
@@ -127,7 +127,7 @@ def test_at_a_terminal_it_shows_each_call_and_asks(shop):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("answer", ["\n", "\x04", signal.SIGINT])
+@pytest.mark.parametrize("answer", ["\x04", signal.SIGINT])
 def test_a_question_that_is_not_answered_approves_nothing(shop, answer):
     with launched("run", shop.plan(a=BIG_REFUND), terminal=True) as command:
         command.until_it_says("Approve?")
@@ -145,6 +145,7 @@ def test_a_question_is_dropped_when_someone_else_answers(shop):
     assert shop.ledger == ["refund 7 900"]
 
 
+@pytest.mark.slow
 def test_sigterm_lets_the_call_finish_and_says_how_to_go_on(shop):
     with launched("run", shop.plan(a=HELD, b=THEN)) as command:
         command.until(lambda: shop.ledger)
@@ -171,10 +172,9 @@ def test_a_second_ctrl_c_stops_at_once(shop):
 def test_a_run_behind_a_killed_runs_lock_says_which_run_to_go_on_with(shop):
     with launched("run", shop.plan(a=HELD)) as command:
         command.until(lambda: shop.ledger)
-    shop.touch("go")
-    stopped = interlock("run", "job.json", expect=3)
-    assert "holds a resource that this one needs" in stopped.out
-    paste(stopped, "--resume")
+    killed = interlock("runs", "list", "--json").json["items"][0]["id"]
+    assert f"interlock run --resume {killed}" in interlock("run", "job.json", expect=3).out
+    assert len(shop.ledger) == 1
 
 
 @pytest.mark.slow

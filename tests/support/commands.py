@@ -94,7 +94,7 @@ class Launched:
 def launched(
     *arguments: object, env: Mapping[str, str] | None = None, terminal: bool = False
 ) -> Iterator[Launched]:
-    """With `terminal`, its standard input and error are a pseudo-terminal. Tools may import `tests.support`."""
+    """With `terminal`, its standard input and error are a pseudo-terminal."""
     with ExitStack() as stack:
         out, err = (stack.enter_context(tempfile.NamedTemporaryFile(buffering=0)) for _ in range(2))
         ours, theirs = pty.openpty() if terminal else (None, None)

@@ -31,7 +31,10 @@ def _wait(event: Json) -> str:
 
 
 def _attempt(event: Json) -> str:
-    return f"attempt {event['attempt']}: {event.get('error') or event['ending']}"
+    told = f"attempt {event['attempt']}: {clip(event.get('error') or event['ending'], MAX_DETAIL // 2)}"
+    if (until := event.get("hold_until")) and (left := seconds(until) - seconds(event["at"])) >= 1:
+        return f"{told}; it may still be at work for {format_duration(round(left))}, and keeps its locks"
+    return told
 
 
 def _settled(event: Json) -> str:
@@ -53,7 +56,7 @@ WORDINGS = {
     "approval_decided": Wording(
         "approval", "cyan", lambda e: f"{e['verdict']} {_by(e) if e.get('by') else ''}"
     ),
-    "attempt_failed": Wording("stumbled", "yellow", _attempt),
+    "attempt_failed": Wording("error", "yellow", _attempt),
     "repair_requested": Wording("repairs", "yellow"),
     "task_failed": Wording("failed", "red"),
     "task_blocked": Wording("blocked", "bold magenta"),

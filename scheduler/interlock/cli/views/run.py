@@ -38,7 +38,6 @@ def run_lines(run: RunView) -> Iterator[Line]:
         ("queue", None if run.queue == "default" else run.queue),
         ("worker", run.worker),
         ("usage", usage(run.usage)),
-        *(("waits for", "a worker: " + (w.reason or "")) for w in run.waiting if w.on == "no_worker"),
     ]
     yield from fields(about, "  ")
     yield from section("Tasks", _tasks(run))
