@@ -68,7 +68,7 @@ class Stage:
         self.plans = []  # that planners stored
         self.events = []
         self._results = {}  # by idempotency key
-        self._queues, self._granted, self._tokens = {}, set(), 0
+        self._queues, self._granted = {}, set()
         self._mail = deque()
         self._versions = 1
         started = ev.RunStarted("", "r", self.plan.name, self.plan.digest, input, "starter", seq=1, version=1)
@@ -226,8 +226,7 @@ class Stage:
         for queue in self._queues.values():
             if queue and queue[0] not in self._granted:
                 self._granted.add(queue[0])
-                self._tokens += 1
-                self._mail.append(st.Granted(*queue[0], 0, self._tokens))
+                self._mail.append(st.Granted(*queue[0], slot=0, token=queue[0][0]))
 
 
 def check_counters(run: Run):
