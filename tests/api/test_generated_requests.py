@@ -27,4 +27,6 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_specificati
         ]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-2000:]
+        # The requests got past the token and the ids, since they changed a run.
+        assert daemon.request("GET", f"/v1/runs/{runs[-1]}").json.get("state") != "waiting"
         assert not [entry for entry in daemon.logged() if entry["level"] == "error"]

@@ -1,4 +1,4 @@
-from interlock.api.pages import Pages
+from interlock.api.pages import POLICY, STATIC, Pages
 
 
 def test_the_consoles_files_are_served_under_a_strict_policy_and_revalidated(tmp_path):
@@ -17,3 +17,16 @@ def test_the_consoles_files_are_served_under_a_strict_policy_and_revalidated(tmp
 
 def test_with_no_console_there_are_no_pages(tmp_path):
     assert Pages(tmp_path / "absent").files == {}
+
+
+def test_the_daemon_gives_anyone_the_console_and_nothing_beside_it(daemon):
+    home = daemon.request("GET", "/", token="")
+    assert (home.body, home.headers["Content-Security-Policy"]) == (
+        (STATIC / "index.html").read_bytes(),
+        POLICY,
+    )
+    for path in ("/../../pages.py", "/..%2F..%2Fpages.py"):
+        assert (daemon.request("GET", path, token="").status, daemon.request("GET", path).status) == (
+            401,
+            404,
+        )

@@ -1,9 +1,11 @@
 import json
+import socket
 from contextlib import closing
 
 import pytest
 
 from interlock.api.bodies import MAX_BODY_BYTES
+from interlock.api.connection import MAX_HEAD_BYTES
 from tests.support.counter import plan, start
 
 
@@ -93,3 +95,27 @@ def test_a_body_of_no_stated_length_is_refused_before_it_ends(daemon):
         connection.endheaders()
         connection.send(b"%x\r\n%b\r\n" % (MAX_BODY_BYTES + 1, b" " * (MAX_BODY_BYTES + 1)))
         assert json.load(connection.getresponse())["status"] == 413
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [
+        (b"GET / HTTP/1.1\r\nLong: ".ljust(MAX_HEAD_BYTES + 1, b"x"), 431),
+        (b"\x16\x03\x01 hello\r\n\r\n", 400),
+    ],
+    ids=["endless headers", "not HTTP"],
+)
+def test_what_is_not_a_request_gets_a_problem_and_a_closed_connection(daemon, sent, status):
+    with socket.create_connection(("127.0.0.1", int(daemon.url.rpartition(":")[2]))) as connection:
+        connection.sendall(sent)
+        with connection.makefile("rb") as reply:
+            assert json.loads(reply.read().partition(b"\r\n\r\n")[2])["status"] == status
+
+
+def test_a_body_that_an_upgrade_would_drop_is_not_taken_for_an_empty_one(daemon):
+    run = start(daemon, "listen")["id"]
+    with closing(daemon.connect()) as connection:
+        headers = {"Authorization": f"Bearer {daemon.token}", "Connection": "Upgrade", "Upgrade": "h2c"}
+        connection.request("POST", f"/v1/runs/{run}/signals/go", headers=headers | {"Content-Length": "1"})
+        assert "HTTP/1.1" in json.load(connection.getresponse())["detail"]
+    assert daemon.request("GET", f"/v1/runs/{run}?wait=60").json["state"] == "waiting"

@@ -82,6 +82,8 @@ async def test_problems_come_back_as_the_errors_that_the_service_raised(client, 
         (interlock.InvalidInput, "input.it is nan", client.start("echo", {"it": float("nan")})),
         (interlock.InvalidInput, "surrogate", client.start("echo", key="\ud800")),
         (interlock.InvalidInput, "control character", run.signal("go", key="a\r\nb: c")),
+        (interlock.InvalidInput, "larger than", client.start("echo", key="k" * 9_000_000)),
+        (interlock.Unauthenticated, "token", Client(daemon.url, "wrong").start("echo", "x" * 4_000_000)),
         (interlock.InvalidInput, "holds a set", client.submit({"plan": {1}})),
     ]:
         with pytest.raises(error, match=says):

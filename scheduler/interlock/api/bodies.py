@@ -84,6 +84,11 @@ async def read(request: Request, limit: int) -> bytes:
         raise _too_large(limit)
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise HTTPException(415, "The body is compressed. Send it with no Content-Encoding.")
+    if "upgrade" in request.headers and (declared.strip("0") or "transfer-encoding" in request.headers):
+        # The parser drops such a body, and an approval would then go through without its digest.
+        raise HTTPException(
+            400, "A request with a body can't ask for an upgrade. Set the client to HTTP/1.1."
+        )
     data = bytearray()
     try:
         async with asyncio.timeout(READ_WITHIN):

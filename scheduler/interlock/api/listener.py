@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Iterator
 import uvicorn
 from starlette.types import ASGIApp
 
+from interlock.api.connection import Connection
 from interlock.model.errors import InvalidInput
 
 BACKLOG = 2048
@@ -56,7 +57,7 @@ class _Server(uvicorn.Server):
 async def answering(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
-        http="httptools",
+        http=Connection,
         ws="none",
         lifespan="off",
         interface="asgi3",
