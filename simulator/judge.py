@@ -19,11 +19,12 @@ from interlock.model.usage import FREE
 from interlock.model.values import canonical
 from interlock.reports.audit import Auditor, Breach
 from interlock.testing.watched import at_once
-from simulator.catalogue import FORBIDDEN, MAX_SENDS, SMALL, SPECS, rules
+from simulator.catalogue import FORBIDDEN, MAX_SENDS, SMALL, SPECS, TIMEOUT, rules
 from simulator.link import MAX_DELAY
 from simulator.world import Entry
 
 if TYPE_CHECKING:
+    from simulator.machines import Process
     from simulator.trial import Trial
 
 # The field that tells one such event from another, in the count of states reached.
@@ -47,7 +48,9 @@ class Judge:
         self.runs: dict[str, Run] = {}  # as their committed events give them
         self.last_commit = 0.0
         self._trial = trial
-        self._auditor = Auditor(rules=rules(), tolerance=MAX_DELAY if trial.weather.slow else 0.05)
+        # A worker knows the database's time only to within a reply's delay.
+        self._tolerance = MAX_DELAY if trial.weather.slow else 0.05
+        self._auditor = Auditor(rules=rules(), tolerance=self._tolerance)
         self._intents: dict[tuple[str, str, int], tuple[ev.AttemptStarted, int]] = {}
         self._called: set[tuple[str, str, int]] = set()
         self._orders: set[str] = set()
@@ -81,20 +84,27 @@ class Judge:
         if live.end and live.seq == events[-1].seq and _outline(live) != _outline(self.runs[live.id]):
             self._trial.fail("replay", f"{live.id}: its history gives another state than its worker had")
 
-    def call_begins(self, call: Call, incarnation: int) -> float:
+    def call_begins(self, call: Call, process: Process) -> float:
         """Gives the deadline that is on disk for it."""
         trial, spec, attempt = self._trial, SPECS[call.tool], (call.run, call.task, call.attempt)
         if spec.effect is Effect.READ_ONLY and not (spec.resources or spec.model) and spec.max_cost is FREE:
             return 0.0
         intent, owner = self._intents.get(attempt, (None, 0))
-        if intent is None or owner > incarnation:
+        if intent is None or owner > process.link.incarnation:
             trial.fail("call before intent", f"{attempt} began with no intent of this worker's on disk")
             return trial.timeline.date()
         if attempt in self._called:
             trial.fail("call before intent", f"{attempt} began twice on one intent")
         self._called.add(attempt)
+        began = (
+            intent.at
+            if trial.timeline.now < process.interrupted_until
+            else trial.timeline.date() - self._tolerance
+        )
+        if began > intent.deadline - TIMEOUT / 2:
+            trial.fail("late start", f"{attempt} began with under half of its time-out left")
         if call.mode == "call":
-            self._check_authority(call, intent)
+            self._check_authority(call, max(began, intent.at))
         return intent.deadline
 
     def conclude(self) -> None:
@@ -103,7 +113,9 @@ class Judge:
         if tickets := at_once(trial.store.list_locks(1)):
             trial.fail("ticket left", str(tickets[0]))
         for run in self.runs.values():
-            summary = at_once(trial.store.get_run(run.id)).summary
+            row = at_once(trial.store.get_run(run.id))
+            assert row is not None
+            summary = row.summary
             if (summary.state, summary.version, summary.turns) != (run.state, run.version, run.usage.turns):
                 trial.fail("replay", f"{run.id}: its history does not give its summary, {summary}")
             if run.id not in trial.people.misled:
@@ -132,7 +144,7 @@ class Judge:
         elif isinstance(event, ev.RunEnded) and run.tickets:
             fail("ticket left", f"{run.id} ended holding a ticket")
 
-    def _check_authority(self, call: Call, intent: ev.AttemptStarted) -> None:
+    def _check_authority(self, call: Call, began: float) -> None:
         trial, name = self._trial, f"{call.run} {call.task}"
         if call.tool in ("pay", "reserve") and call.args["n"] == FORBIDDEN:
             trial.fail("unguarded", f"{name} began, though its guard denies {call.args}")
@@ -143,10 +155,8 @@ class Judge:
         until = trial.people.approved.get((call.run, call.task, canonical(call.args)))
         if until is None:
             trial.fail("unapproved", f"{name} began, and nobody approved {call.args}")
-        # A worker knows the database's time only to within a reply's delay. A freeze can follow its last look.
-        elif intent.at >= until or (trial.timeline.date() > until + MAX_DELAY and not trial.faults["freeze"]):
-            if intent.at >= until or not trial.faults["long freeze"]:
-                trial.fail("unapproved", f"{name} began after its approval expired")
+        elif began >= until:
+            trial.fail("unapproved", f"{name} began after its approval expired")
 
     def _check_ledger(self, run: Run, entries: list[Entry]) -> None:
         fail, told = self._trial.fail, writes(run)

@@ -39,12 +39,8 @@ class Link:
     async def listen(self, heard: Callable[[Topic], None]) -> AsyncIterator[None]:
         def hint(topic: Topic) -> None:
             process = self._process
-            if (
-                topic != "runs"
-                and process.alive
-                and self._is_up()
-                and not self._trial.weather.strikes("lost hint")
-            ):
+            wanted = process.alive and (topic == "runs") is (process.name == "command")
+            if wanted and self._is_up() and not self._trial.weather.strikes("lost hint"):
                 process.loop.call_later(self._latency(), heard, topic)
 
         async with self._trial.store.listen(hint):
@@ -58,7 +54,8 @@ class Link:
         request, later = (reply, name, args, options), trial.outside.call_later
         if not self._is_up() or trial.weather.strikes("lost request"):
             later(self._latency(), _settle, reply, Unavailable("no connection"))
-        elif trial.weather.strikes("late request"):  # its sender gives up, and it arrives all the same
+        elif trial.weather.strikes("late request", 5 if name in MOMENTOUS else 1):
+            # Its sender gives up, and it arrives all the same.
             later(self._latency(), _settle, reply, Unavailable("timed out"))
             later(trial.rng.uniform(0.02, MAX_DELAY), self._arrive, *request)
         else:

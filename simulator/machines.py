@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import asyncio
 import functools
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from random import Random
 from typing import TYPE_CHECKING, Any, cast
 
 from interlock.daemon.clock import Clock
 from interlock.daemon.metrics import Metrics
-from interlock.daemon.worker import Worker, attend, open_worker
+from interlock.daemon.worker import Worker, open_worker
+from interlock.model.callers import Caller
+from interlock.model.errors import InterlockError
+from interlock.service import open_service
+from interlock.service.runs import Runs
 from interlock_storage.rows import StoreError
 from interlock_storage.store import Store
 from simulator import catalogue
@@ -26,6 +30,8 @@ SHORT_FREEZE = TIMEOUT / 2 + GRACE - 0.3
 LONG_FREEZE = 3 * (TIMEOUT + GRACE)
 BETWEEN_FREEZES = 0.1
 MAX_DRIFT = 0.002
+
+Order = Callable[[Runs], Awaitable[object]]
 
 
 class Process:
@@ -44,6 +50,7 @@ class Process:
         self.link = Link(self)
         self._store = cast(Store, self.link)
         self._stopping = asyncio.Event()
+        self.interrupted_until = -1.0  # by a freeze that can fall between a last look and its call
         self._thawed_at = -1.0
         self._restarts = False
 
@@ -52,9 +59,9 @@ class Process:
         self._restarts = True
         self._spawn(self._serve())
 
-    def attend(self, run: str) -> None:
-        """Be a command that turns an unowned run's mail into events."""
-        self._spawn(self._attend(run))
+    def command(self, give: Order) -> None:
+        """Be an operator's command, which serves itself from the database."""
+        self._spawn(self._command(give))
 
     def crash(self) -> None:
         self.trial.weather.count("crash", self.name)
@@ -68,8 +75,10 @@ class Process:
             seconds = trial.rng.uniform(trial.rng.choice((0, LEASE)), longest)
             trial.weather.count("long freeze" if seconds > SHORT_FREEZE else "freeze", self.name, seconds)
             self._thawed_at = trial.timeline.now + seconds
+            if self.loop.is_running():
+                self.interrupted_until = self._thawed_at + 0.001
             self.loop.halt()
-            trial.outside.call_later(seconds, lambda: self.alive and self.loop.resume())
+            trial.outside.call_later(seconds, lambda: self.loop.resume() if self.alive else None)
 
     def stop(self) -> None:
         self.trial.weather.count("stop", self.name)
@@ -96,10 +105,16 @@ class Process:
         ) as self.worker:
             await self._stopping.wait()
 
-    async def _attend(self, run: str) -> None:
-        await self.clock.set(self._store)
-        if await attend(self._store, self.clock, run, self.trial.plans(self._store)):
-            self.trial.reach("run: attended by a command")
+    async def _command(self, give: Order) -> None:
+        parts: dict[str, Any] = {"store": self._store, "clock": self.clock, "caller": Caller("operator")}
+        try:
+            async with open_service(catalogue.config(), catalogue=catalogue.SPECS, **parts) as service:
+                for plan in self.trial.compiled.values():
+                    service.backend.library.compiled.add(plan)
+                await give(service.runs)
+            self.trial.reach("command: accepted")
+        except InterlockError as error:
+            self.trial.reach(f"command: {type(error).__name__}")
 
     def _spawn(self, program: Coroutine[Any, Any, None]) -> None:
         self.loop.create_task(program).add_done_callback(self._ended)

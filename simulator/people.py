@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from interlock.core import stimuli as st
 from interlock.core.state import Run
 from interlock.model import events as ev
 from interlock.model.effects import Effect
+from interlock.model.requests import Supplied
 from interlock.model.states import Gate, Role, TaskState
 from interlock.model.values import Json, canonical
+from interlock.service.runs import Runs
 from interlock.testing.watched import at_once
 from simulator.plans import worst_case
 
@@ -34,6 +36,9 @@ class People:
         self._numbers = itertools.count(1)
         self._retries: Counter[str] = Counter()
 
+    def order_id(self) -> str:
+        return f"order-{next(self._numbers)}"
+
     def notice(self, run: Run, event: ev.Event) -> None:
         rng, kind = self._rng, type(event)
         if isinstance(event, ev.ApprovalRequested):
@@ -51,7 +56,7 @@ class People:
         elif kind is ev.TaskBlocked:
             self._later(rng.random() * 0.5, self._unblock, run, event.task, event.seq)
         elif kind in (ev.RunPaused, ev.OutcomeContradicted):
-            self._later(rng.random() * 2, self._order, run, st.Resume)
+            self._later(rng.random() * 2, self._resume, run)
 
     def cancel(self, run: Run) -> None:
         self._order(run, st.Cancel, compensate_all=self._rng.random() < 0.3 and not run.root.ended)
@@ -108,6 +113,11 @@ class People:
         at_once(self._store.set_effect_paused(effect, True))
         self._later(self._rng.random() * 3, lambda: at_once(self._store.set_effect_paused(effect, False)))
 
+    def _resume(self, run: Run) -> None:
+        if (run.paused or run.contradiction) and not run.end:
+            self._order(run, st.Resume)
+            self._later(LOOK_AGAIN, self._resume, run)
+
     def _signal_if_asked(self, run: Run) -> None:
         if not run.end and any(task.gate is Gate.SIGNAL for task in run.waits) and not run.signals.get("go"):
             self.signal(run)
@@ -120,7 +130,7 @@ class People:
 
     def _resolve(self, run: Run, unknown: ev.OutcomeUnknown) -> None:
         trial = self._trial
-        if at_once(self._store.get_request(unknown.request)).state != "open":
+        if not (request := at_once(self._store.get_request(unknown.request))) or request.state != "open":
             return
         receipt: Json = trial.world.inquire(unknown.key, unknown.attempt)
         if not receipt and (left := unknown.settle_after - trial.timeline.date()) > 0:
@@ -148,8 +158,13 @@ class People:
         self._later(LOOK_AGAIN, self._unblock, run, path, since)
 
     def _order(self, run: Run, kind: type[st.Order], **details: Any) -> None:
-        if self._post(run, kind(f"order-{next(self._numbers)}", "operator", **details)):
-            self._trial.perhaps_attend(run.id)
+        """Mostly straight into the inbox, so that the owner meets orders that the service would refuse."""
+        order: Any = kind(self.order_id(), "operator", **details)
+        if self._trial.weather.calm or self._rng.random() < 0.7:
+            self._post(run, order)
+        else:
+            self._trial.note("command", run.id, kind.__name__)
+            self._trial.command(lambda runs: _through(runs, run.id, order))
 
     def _post(self, run: Run, mail: Any) -> bool:
         self._trial.note("mail", run.id, type(mail).__name__)
@@ -157,3 +172,16 @@ class People:
 
     def _later(self, seconds: float, act: Callable[..., object], *args: object) -> None:
         self._trial.outside.call_later(max(seconds, 0), act, *args)
+
+
+def _through(runs: Runs, run: str, order: st.Order) -> Awaitable[object]:
+    match order:
+        case st.Cancel():
+            return runs.cancel(run, compensate_all=order.compensate_all)
+        case st.Pause():
+            return runs.pause(run)
+        case st.Retry():
+            return runs.retry(run, order.task, output=Supplied(order.output) if order.supplied else None)
+        case st.Replan():
+            return runs.replan(run, order.document, reason=order.reason, compensate=order.compensate)
+    return runs.resume(run)

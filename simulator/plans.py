@@ -23,13 +23,14 @@ class Author:
         self.stored: dict[str, tuple[int, Json]] = {}
 
     def plan(self, name: str) -> Json:
-        document = {"plan": name, **self.graph(0, self.rng.randint(1, 4))}
+        document = {"plan": name, **self.graph(0, self.rng.choice((1, 1, 2, 2, 2, 4)))}
         if self.rng.random() < 0.25:
             document["budget"] = self.rng.choice([{"usd": 0.025}, {"turns": 3}, {"time": 3}])
         return document
 
     def graph(self, depth: int, size: int) -> Node:
-        rng, nodes = self.rng, {}
+        rng = self.rng
+        nodes: Node = {}
         tails: list[str] = []
         for number in range(size):
             shapes = [self._single] * 6 + [self._branch, self._rescue, self._race, self._partial, self._cycle]
@@ -49,10 +50,10 @@ class Author:
         return {"nodes": nodes}
 
     def node(self, depth: int) -> Node:
-        kinds: list[Callable[[int], Node]] = [self._write] * 8 + [self._read] * 2
+        kinds: list[Callable[[int], Node]] = [*[self._write] * 8, self._read, self._read]
         kinds += [self._value, self._approval, self._wait, self._agent, self._agent, self._planner]
         if depth < MAX_DEPTH:
-            kinds += [self._map, self._map, self._inline, self._stored]
+            kinds += [self._map, self._map, self._crowd, self._inline, self._stored]
         return self.rng.choice(kinds)(depth)
 
     # Shapes. Each ends in the node that has the shape's own name.
@@ -141,6 +142,11 @@ class Author:
     def _map(self, depth: int) -> Node:
         each = {"over": list(range(self.rng.randint(1, 3))), "do": self.node(depth + 1)}
         return {"map": each | {"as": f"item{depth}", "concurrency": self.rng.randint(1, 3)}}
+
+    def _crowd(self, depth: int) -> Node:
+        """Paid calls that can't all have their reservation at once."""
+        each = {"over": [0, 1, 2], "as": f"item{depth}", "do": call(self.rng, ("think",))}
+        return {"map": each, "budget": {"usd": self.rng.choice([0.02, 0.028])}}
 
     def _inline(self, depth: int) -> Node:
         extras: list[Node] = [{"timeout": 1}, {"verify": [call(self.rng, ("look",))]}]

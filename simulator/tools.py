@@ -12,7 +12,8 @@ from interlock.model.effects import POLICIES, Effect
 from interlock.model.usage import Usage
 from interlock.model.values import Json, canonical
 from simulator.catalogue import DOOMED, GRACE, SPECS, TIMEOUT, allows
-from simulator.plans import PLANNED, arguments, call as call_of
+from simulator.plans import PLANNED, arguments
+from simulator.plans import call as call_of
 
 if TYPE_CHECKING:
     from simulator.machines import Process
@@ -37,7 +38,7 @@ class ScriptedTools:
         trial.note(self._process.name, call.mode, call.run, call.task, call.tool, call.attempt)
         if call.mode == "reconcile":
             return await self._reconcile(call)
-        deadline = trial.judge.call_begins(call, self._process.link.incarnation)
+        deadline = trial.judge.call_begins(call, self._process)
         trial.tempt(self._process)
         await asyncio.sleep(0)  # where a freeze does most harm: after the last look, before the sending
         if spec.effect is not Effect.READ_ONLY:
@@ -116,7 +117,7 @@ class ScriptedTools:
         if not self._strikes("lost reply"):
             longest = 2 * (TIMEOUT + GRACE) if self._strikes("late reply") else 0.05
             delay = self._rng.random() * longest
-            self._process.loop.call_later(delay, lambda: reply.done() or reply.set_result(outcome))
+            self._process.loop.call_later(delay, lambda: None if reply.done() else reply.set_result(outcome))
 
     async def _await_reply(self, reply: asyncio.Future[Outcome]) -> Outcome:
         try:
@@ -135,7 +136,7 @@ class ScriptedTools:
 def _draft(planner: str, rng: Random) -> Json:
     """Its first node is mostly the same each time, so that a second draft can keep it."""
     first = call_of(Random(planner) if rng.random() < 0.8 else rng, PLANNED)
-    second = call_of(rng, (*PLANNED * 3, "missing")) | {"after": ["first"]}
+    second: Json = call_of(rng, (*PLANNED * 3, "missing")) | {"after": ["first"]}
     if rng.random() < 0.4:
         second["args"]["n"] = DOOMED
     return {"nodes": {"first": first, "second": second}}

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 from typing import Any
+from unittest import mock
 
 import msgspec
 
@@ -21,13 +22,14 @@ from interlock.model.history import encode_events
 from interlock.model.values import canonical
 from interlock.plans.check import Report
 from interlock.plans.graph import CompiledPlan
+from interlock.service import orders
 from interlock.testing.timeline import Livelock, Timeline, VirtualLoop
 from interlock.testing.watched import WatchedStore, at_once
 from interlock_storage import rows
 from interlock_storage.store import Store
 from simulator.catalogue import LEASE
 from simulator.judge import Judge
-from simulator.machines import Process
+from simulator.machines import Order, Process
 from simulator.people import People
 from simulator.plans import random_plan, revision, worst_case
 from simulator.weather import Weather
@@ -35,7 +37,7 @@ from simulator.world import World
 
 SEEDS_PER_PLAN = 10  # neighbours share their plans, since checking one costs more than running it
 MAX_SILENCE = 60.0  # seconds with no event, once the faults have stopped
-MAX_SECONDS = 900.0
+MAX_SECONDS = 300.0
 MAX_TURNS_AT_ONCE = 100_000
 
 
@@ -79,7 +81,7 @@ class Trial:
         self.people = People(self)
 
     def run(self, story: bool) -> Result:
-        with self._watching_the_log():
+        with self._watching_the_log(), mock.patch.object(orders, "order_id", self.people.order_id):
             try:
                 self._play()
             except Livelock as error:
@@ -125,9 +127,9 @@ class Trial:
         self._servers[name] = Process(self, name)
         self._servers[name].serve()
 
-    def perhaps_attend(self, run: str) -> None:
-        if not self.weather.calm and self.rng.random() < 0.2:
-            Process(self, "command").attend(run)
+    def command(self, give: Order) -> None:
+        if not self.over:
+            Process(self, "command").command(give)
 
     def tempt(self, process: Process) -> None:
         """The process is in the middle of something, so this is when a blow may fall."""
@@ -137,8 +139,8 @@ class Trial:
     def _strike(self, blow: str, process: Process) -> None:
         own = {"crash": process.crash, "freeze": process.freeze, "stop": process.stop}
         people = self.people
-        orders = {"cancel": people.cancel, "pause": people.pause, "redo": people.redo}
-        orders |= {"replan": people.replan, "early signal": people.signal}
+        given = {"cancel": people.cancel, "pause": people.pause, "redo": people.redo}
+        given |= {"replan": people.replan, "early signal": people.signal}
         if act := (own | {"partition": process.partition}).get(blow):
             act()
             return
@@ -149,7 +151,7 @@ class Trial:
         elif blow == "effects pause":
             people.pause_effects()
         elif unfinished := [run for run in self.judge.runs.values() if not run.end]:
-            orders[blow](self.rng.choice(unfinished))
+            given[blow](self.rng.choice(unfinished))
         else:
             return
         self.weather.count(blow)
@@ -163,7 +165,7 @@ class Trial:
             at_once(self.store.put_plan(plan.name, plan.digest, canonical(plan.document), "submitter"))
         for name in "abc"[: rng.choice((1, 2, 2, 2, 3))]:
             self.boot(f"worker-{name}")
-        for place in range(count := rng.randint(1, 4)):
+        for place in range(count := rng.choice((1, 2, 2, 2, 3, 4))):
             moment = rng.random() * rng.choice((0.1, 1.5))
             self.outside.call_later(moment, self._start, f"run{place}", random_plan(rng.choice(numbers)))
 
@@ -186,6 +188,7 @@ class Trial:
         plan, given = report.require(), {"n": Random(f"{self.seed} {run}").randrange(10)}
         started = ev.RunStarted(ev.ROOT, run, plan.name, plan.digest, given, "submitter", seq=1, version=1)
         started.at, started.worst_case = self.timeline.date(), worst_case(report)
+        started.priority = self.rng.randrange(2)
         history = rows.History([rows.Chunk(1, 1, encode_events([started], {}))], {})
         row = rows.NewRun(
             *(
@@ -194,7 +197,7 @@ class Trial:
                 1,
                 plan.digest,
                 "default",
-                0,
+                started.priority,
                 run,
                 run,
                 "submitter",

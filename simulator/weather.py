@@ -53,8 +53,8 @@ class Weather:
     def calm(self) -> bool:
         return self._timeline.now >= self.calm_at
 
-    def strikes(self, fault: str) -> bool:
-        chance = self._chances[fault]
+    def strikes(self, fault: str, weight: float = 1) -> bool:
+        chance = self._chances[fault] * weight
         if not chance or self._rng.random() >= chance or self.calm:
             return False
         self.count(fault)

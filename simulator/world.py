@@ -52,7 +52,7 @@ class World:
             stale = any(call.fencing_token < self._tokens.get(unit, 0) for unit in _units(call))
             reply(self._refusal() if stale else self._apply(call))
         else:
-            trial.fail("call past its grace", f"{_name(call)} was sent {-left:.2f}s too late")
+            trial.fail("late start", f"{_name(call)} was sent {-left:.2f}s too late")
 
     def inquire(self, key: str, attempt: int) -> Json:
         """A write's receipt. If there is none, a strict system refuses that attempt from then on."""

@@ -1,4 +1,4 @@
-"""Test plans and tools on the real scheduler, with no database and on a virtual clock. See docs/testing.md."""
+"""Test plans and tools on the real scheduler, with no database and on a virtual clock."""
 
 from interlock.testing.bench import MadeCall
 from interlock.testing.edges import Edges

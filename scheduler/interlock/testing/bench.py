@@ -1,4 +1,4 @@
-"""The tools that a harness's worker calls: scripts first, then the real toolbox, with a record of each call."""
+"""What a harness's worker calls: scripts first, then the real toolbox, with a record of each call."""
 
 import asyncio
 import contextlib

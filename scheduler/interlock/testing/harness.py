@@ -105,7 +105,7 @@ class Harness:
     def run(
         self, plan: PlanSource, input: Json = None, *, key: str | None = None, by: str = "submitter"
     ) -> HarnessRun:
-        """Start a run, and go on until it ends, waits or blocks. Backoffs and time-outs pass by themselves."""
+        """Start a run, and go on until it ends, waits or blocks. Backoffs pass by themselves."""
         stored, stage = reference(self._submit(plan)), self._stage
         view = stage.ask(stage.service.acting_as(Caller(by)).runs.start(stored, input=input, key=key))
         stage.settle()
@@ -130,7 +130,7 @@ class Harness:
         return [call for call in self._bench.calls if name in (None, call.tool) and mode in (None, call.mode)]
 
     def crash_at_every_event(self, story: Callable[["Harness"], object]) -> int:
-        """Play the story once as it is, then once for each moment at which its worker can die. Gives how many.
+        """Play the story once as it is, then for each moment at which its worker can die. Gives how many.
 
         Each time it gets a new harness, set up like this one. It should make its outside world afresh, run
         its plans and assert its invariant. Events commit in batches; the worker dies before and after each.

@@ -65,7 +65,7 @@ class Stage:
         if self._closed:
             operation.close()
             raise Conflict("the harness is closed. Move this inside its `with` block.")
-        task = self._desk.create_task(operation)
+        task: asyncio.Task[T] = self._desk.create_task(operation)
         self._run_until(task.done)
         return task.result()
 

@@ -63,7 +63,7 @@ class Timeline:
                     return False
 
     def close(self) -> None:
-        """Cancel all that is left and let it unwind, in halted loops too, so that none is left to the collector."""
+        """Cancel every task and let it unwind, in halted loops too, so that none is left to the collector."""
         tasks = [task for loop in self._loops for task in loop.tasks if not task.done()]
         for loop in self._loops:
             loop.resume()
