@@ -13,7 +13,9 @@ from rich.console import Console
 
 from benchmarks import page, results, tables
 from benchmarks.bench import ENGINES
+from benchmarks.chaos.command import chaos, soak_command
 from benchmarks.groups import GROUPS
+from benchmarks.load.command import load
 from benchmarks.postgres import Postgres, postgres_at
 from benchmarks.suite import Choices, measure
 from interlock.model.errors import InterlockError, InvalidInput, Unreachable
@@ -128,3 +130,6 @@ def publish_file(file: Path) -> None:
 
 for _name in GROUPS:
     _add_group(_name)
+bench.add_command(load)
+bench.add_command(chaos)
+bench.add_command(soak_command)
