@@ -31,6 +31,8 @@ class Bounds:
             self._started(task, event)
         elif isinstance(event, _ENDS_AN_ATTEMPT) and task.intent:
             self._ended(task, task.intent, event)
+        elif type(event) is ev.LateResult and event.ending is Ending.NOT_STARTED:
+            self._calls -= 1  # its worker held it back, and had lost the run by then
         elif type(event) is ev.Replanned:
             self._renew(event, event.worst_case)
         elif type(event) in (ev.TaskRetried, ev.RedoOrdered):
