@@ -134,7 +134,7 @@ BUGS = (
     Bug(
         "a paused run goes on calling",
         ("order ignored",),
-        f"{_CORE}state:Run.held",
+        f"{_CORE}state:Run.holds",
         {"self.paused": "None"},
     ),
     Bug(
