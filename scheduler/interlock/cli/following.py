@@ -6,6 +6,7 @@ import time
 from functools import partial
 
 import anyio
+from msgspec.structs import asdict
 
 from interlock.cli.asking import ask
 from interlock.cli.layout import dim
@@ -13,10 +14,12 @@ from interlock.cli.pages import collect
 from interlock.cli.progress import Progress
 from interlock.cli.terminal import Terminal
 from interlock.model.errors import NotFound, Unreachable
+from interlock.model.events import Event, type_of
 from interlock.model.operations import Operations
 from interlock.model.replies import RunSummary
 from interlock.model.requests import MAX_PAGE, RunFilter
 from interlock.model.states import RUN_AT_REST, RUN_ENDED, Gate, RunState
+from interlock.model.values import Json
 
 SHORT_TIMER = 60.0  # seconds; a longer one is left to a daemon
 FRAME = 0.1
@@ -32,25 +35,34 @@ _ON_OTHERS = frozenset(
 
 
 class Follower:
-    def __init__(
-        self, operations: Operations, terminal: Terminal, run: RunSummary, *, worker: str | None = None
-    ) -> None:
-        """`worker` is the name of this process's own, if it has one."""
-        self.progress = Progress(terminal, after=0 if run.state is RunState.QUEUED else run.seq)
+    def __init__(self, operations: Operations, terminal: Terminal) -> None:
+        self.progress = Progress(terminal)
         self._operations = operations
         self._terminal = terminal
-        self._run = run.id
-        self._worker = worker
+        self._run = ""
+        self._worker: str | None = None
         self._bell = asyncio.Event()
         self._watching = anyio.CancelScope()
         self._asked: set[str] = set()
         self._said: set[str] = set()
         self._still: tuple[int, float] = (0, 0.0)  # the last seq, and since when it has been the last
 
-    async def follow(self) -> None:
+    def committed(self, _: object, events: list[Event]) -> None:
+        """The watcher of this process's own worker. It spares reading each event back from the database."""
+        if self._run and events[0].seq <= self.progress.seq + 1:
+            for event in events:
+                self._hear(asdict(event) | {"type": type_of(event)})
+
+    async def follow(self, run: RunSummary, worker: str | None = None) -> None:
+        """`worker` is the name of this process's own, if it has one."""
+        self._run, self._worker = run.id, worker
+        if run.seq == 1:
+            self.progress.seq = 1
+        self.progress.told_after = run.seq
         with self.progress.shown():
             async with anyio.create_task_group() as group:
-                group.start_soon(self._listen)
+                if worker is None:
+                    group.start_soon(self._listen)
                 group.start_soon(self._draw)
                 with self._watching:
                     await self._watch()
@@ -69,12 +81,25 @@ class Follower:
                 events = self._operations.runs.follow(self._run, after=self.progress.seq)
                 async with contextlib.aclosing(events):
                     async for event in events:
-                        self.progress.add(event)
-                        if event["type"] in _TURNING_POINTS:
-                            self._bell.set()
+                        self._hear(event)
                         if event["type"] == "run_ended":
                             return
             await asyncio.sleep(LOOK_EVERY)
+
+    async def _catch_up(self, seq: int) -> None:
+        """On what this process's worker did not commit itself."""
+        while self.progress.seq < seq:
+            page = await self._operations.runs.events(self._run, after=self.progress.seq, limit=MAX_PAGE)
+            for event in page.items:
+                self._hear(event)
+            if page.next is None:
+                return
+
+    def _hear(self, event: Json) -> None:
+        if event["seq"] > self.progress.seq:
+            self.progress.add(event)
+            if event["type"] in _TURNING_POINTS:
+                self._bell.set()
 
     async def _draw(self) -> None:
         while True:
@@ -86,7 +111,10 @@ class Follower:
         while True:
             self._bell.clear()
             try:
-                if await self._is_over(await summary_of(self._operations, self._run)):
+                run = await summary_of(self._operations, self._run)
+                if self._worker:
+                    await self._catch_up(run.seq)
+                if await self._is_over(run):
                     return
                 reached = time.monotonic()
             except Unreachable as error:
@@ -120,6 +148,8 @@ class Follower:
         if self.progress.next_timer < SHORT_TIMER:
             return False
         if run.state in RUN_AT_REST:
+            if gates and run.worker not in (None, self._worker):
+                return False  # its owner has still to park it, or has died
             return await self._has_no_mail(run)
         if not gates or gates - _ON_OTHERS - {Gate.FROZEN, Gate.LOCKS} or self.progress.calling:
             return False

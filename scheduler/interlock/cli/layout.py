@@ -1,6 +1,7 @@
 """Tables, fields, and short words for states, times, money and values."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -97,7 +98,7 @@ def when(moment: datetime | None) -> str:
     seconds = (datetime.now(UTC) - moment).total_seconds()
     if abs(seconds) < 1:
         return "now"
-    span = format_duration(round(abs(seconds)))
+    span = re.sub(r"\.\d", "", format_duration(round(abs(seconds))))
     return f"{span} ago" if seconds > 0 else f"in {span}"
 
 

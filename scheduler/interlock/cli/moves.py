@@ -3,16 +3,18 @@
 import os
 import re
 import shlex
+from datetime import UTC, datetime
 from functools import partial
 
 from interlock.cli.connection import daemon_url
 from interlock.cli.following import holders_ahead, summary_of
 from interlock.cli.frame import Invocation
-from interlock.cli.layout import dim, glimpse, section, when
+from interlock.cli.layout import dim, glimpse, section
 from interlock.cli.pages import collect
 from interlock.cli.statuses import Status, status_of_run
 from interlock.cli.terminal import Line, Styled
 from interlock.cli.views.run import run_lines
+from interlock.model.durations import format_duration
 from interlock.model.operations import Operations
 from interlock.model.replies import RunSummary, RunView, UnknownOutcome
 from interlock.model.states import RUN_ENDED, Gate, RunState
@@ -40,7 +42,7 @@ async def moves(this: Invocation, operations: Operations, run: RunView) -> list[
     found = await _for_people(operations, run) + _for_gates(run)
     lines: list[Line] = []
     for purpose, commands in found[:MAX_MOVES]:
-        lines += [purpose, *(["  ", _command(this, words)] for words in commands)]
+        lines += [*purpose.split("\n"), *(["  ", _command(this, words)] for words in commands)]
     if len(found) > MAX_MOVES:
         lines.append(dim(f"… and {len(found) - MAX_MOVES:,} more."))
     if not run.worker and not await _is_served(operations, run):
@@ -77,6 +79,8 @@ async def _for_people(operations: Operations, run: RunView) -> list[Move]:
         for each in (await collect(partial(operations.approvals.list, run=run.id))).items:
             what = f"{each.tool} {glimpse(each.args, 200)}" if each.tool else glimpse(each.subject, 200)
             commands = [["approvals", verb, each.id] for verb in ("show", "approve", "reject")]
+            labels = [label for label in each.labels if label != "rejected"]
+            commands += [["approvals", "reject", each.id, "--label", label] for label in labels]
             found.append((f"{each.task} needs an approval of {what}:", commands))
     if gates & {Gate.RESOLUTION, Gate.FROZEN}:
         for outcome in (await collect(operations.outcomes.list)).items:
@@ -97,11 +101,11 @@ def _resolve(outcome: UnknownOutcome, run: str) -> Move:
     if not outcome.needs_person:
         return f"{whose} is for its reconciler to settle:", [["run", "--resume", outcome.run]]
     key = f" (its idempotency key is {outcome.key})" if outcome.key else ""
-    early = when(outcome.settle_after)
-    wait = f" The call may still arrive; that ends {early}." if early.startswith("in ") else ""
+    left = (outcome.settle_after - datetime.now(UTC)).total_seconds()
+    wait = f" The call may still arrive in the next {format_duration(round(left))}." if left >= 1 else ""
     words = ["runs", "resolve", outcome.run, outcome.task, "--attempt", str(outcome.attempt)]
     return (
-        f"{whose} may or may not have applied.{wait} Look in the outside system{key}, then say which:",
+        f"{whose} may or may not have applied.{wait}\nLook in the outside system{key}, then say which:",
         [[*words, "--applied", "JSON"], [*words, "--not-applied"]],
     )
 

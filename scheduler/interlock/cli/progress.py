@@ -35,12 +35,11 @@ _CALL_ENDS = frozenset({*_ENDINGS, "attempt_failed", "outcome_unknown", "output_
 
 
 class Progress:
-    def __init__(self, terminal: Terminal, *, after: int = 0) -> None:
-        """Events up to the seq `after` are counted, and not told."""
+    def __init__(self, terminal: Terminal) -> None:
         self.seq = 0
+        self.told_after = 0  # events up to this seq are only counted
         self._timers: dict[str, float] = {}  # when each task's timer is due
         self._terminal = terminal
-        self._after = after
         self._began: float | None = None
         self._calls: dict[str, None] = {}
         self._ended: Counter[str] = Counter()
@@ -72,7 +71,7 @@ class Progress:
                 self._ended[_ENDINGS[kind]] += 1
         elif kind == "task_waiting" and event["on"] == "timer":
             self._timers[task] = seconds(event["until"])
-        if self.seq > self._after and (wording := wording_of(event)):
+        if self.seq > self.told_after and (wording := wording_of(event)):
             self._began = self._began or seconds(event["at"]) - (time.monotonic() - self._opened)
             if self._live and wording.routine:
                 return

@@ -49,7 +49,8 @@ async def doctor(this: Invocation) -> Status:
     rows: list[list[Line]] = []
     for finding in found:
         first, *rest = finding.detail.split("\n")
-        rows += [[badge(finding.state), finding.check, first], *(["", "", line] for line in rest)]
+        rows.append([badge(finding.state), finding.check, first])
+        rows += (["", "", line] for line in rest)
     this.terminal.reply({"ok": status is Status.DONE, "checks": found}, table((), rows))
     return status
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import anyio
@@ -74,7 +75,7 @@ async def _on_the_daemon(this: Invocation, wanted: _Request | str) -> Status:
                 view = await operations.runs.get(wanted)
             else:
                 view = await _start(this, operations, wanted, plan_document(wanted.plan))
-            await _follow(this, operations, view, None, stop)
+            await _follow(this, Follower(operations, this.terminal), view, None, stop)
             return await conclude(this, operations, view.id)
 
 
@@ -92,20 +93,22 @@ async def _here(this: Invocation, wanted: _Request | str) -> Status:
         opening = open_service(this.config(), toolbox=toolbox, say=lambda text: this.terminal.say(dim(text)))
         service = await stack.enter_async_context(opening)
         stop = stack.enter_context(stop_requests())
+        follower = Follower(service, this.terminal)
+        work_on = partial(service.working, watchers=[follower.committed])
         async with AsyncExitStack() as working:
             worker: Worker | None = None
             if isinstance(wanted, str):
                 view = await service.runs.get(wanted)
             else:
-                worker = await working.enter_async_context(service.working(only=NEXT_RUN))
+                worker = await working.enter_async_context(work_on(only=NEXT_RUN))
                 view = await _start(this, service, wanted, document)
             if worker is None or worker.only != view.id:  # it is an earlier run
                 await working.aclose()
                 able = view.state not in RUN_ENDED and await _has_its_tools(
                     this, service, view, toolbox.specs
                 )
-                worker = await working.enter_async_context(service.working(only=view.id)) if able else None
-            await _follow(this, service, view, worker, stop)
+                worker = await working.enter_async_context(work_on(only=view.id)) if able else None
+            await _follow(this, follower, view, worker, stop)
         return await conclude(this, service, view.id)
 
 
@@ -147,14 +150,13 @@ async def _has_its_tools(this: Invocation, service: Service, view: RunView, tool
 
 
 async def _follow(
-    this: Invocation, operations: Operations, view: RunView, worker: Worker | None, stop: asyncio.Event
+    this: Invocation, follower: Follower, view: RunView, worker: Worker | None, stop: asyncio.Event
 ) -> None:
     if view.state in RUN_ENDED:
         this.terminal.say(dim(f"Run {view.id} has ended already, and nothing was called."))
         return
     verb = "Running" if view.state is RunState.QUEUED else "Going on with"
     this.terminal.say([f"{verb} ", bold(f"{view.plan}@{view.version}"), dim(f" as run {view.id}")])
-    follower = Follower(operations, this.terminal, view, worker=worker.name if worker else None)
     async with anyio.create_task_group() as group:
 
         async def stop_when_asked() -> None:
@@ -162,11 +164,11 @@ async def _follow(
             if worker:
                 patience = format_duration(this.config().worker.drain_timeout)
                 follower.hush(
-                    f"Stopping: calls in flight get {patience} to finish. Ctrl-C again stops at once."
+                    f"Stopping: calls in flight get {patience} to finish. Ctrl-C again cuts them off."
                 )
                 await worker.stop()
             group.cancel_scope.cancel()
 
         group.start_soon(stop_when_asked)
-        await follower.follow()
+        await follower.follow(view, worker.name if worker else None)
         group.cancel_scope.cancel()

@@ -52,7 +52,7 @@ async def start(
     priority: int,
     wait: bool,
 ) -> Status:
-    """Queue a run of a stored plan, NAME or NAME@VERSION, for the workers. Prints its id."""
+    """Queue a run for the workers, and print its id. PLAN is NAME or NAME@VERSION."""
     if plan.endswith((".yaml", ".yml", ".json")) and is_file(plan):
         raise InvalidInput(f"{plan} is a file. Store it with `interlock plans submit`, then give its name.")
     async with connect(this) as operations:
@@ -94,7 +94,7 @@ async def list_runs(
 @click.argument("task", required=False)
 @_wait
 async def show(this: Invocation, run: str, task: str | None, wait: bool) -> Status:
-    """Show a run, or one of its tasks with its arguments, checks and attempts."""
+    """Show a run, or one task in full."""
     if task and wait:
         raise click.UsageError("--wait follows a whole run. Leave out the task.")
     async with connect(this) as operations:
@@ -179,7 +179,7 @@ for _command in (*runs_reports.COMMANDS, *runs_orders.COMMANDS):
 
 
 async def _wait_for(this: Invocation, operations: Operations, run: RunView) -> Status:
-    await Follower(operations, this.terminal, run).follow()
+    await Follower(operations, this.terminal).follow(run)
     return await conclude(this, operations, run.id)
 
 

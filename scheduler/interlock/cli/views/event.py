@@ -20,8 +20,9 @@ class Wording(NamedTuple):
     routine: bool = False
 
 
-def seconds(time: str) -> float:
-    return datetime.fromisoformat(time).timestamp()
+def seconds(time: str | float) -> float:
+    """An event's time is a number in a worker, and ISO 8601 in a reply."""
+    return datetime.fromisoformat(time).timestamp() if isinstance(time, str) else time
 
 
 def _wait(event: Json) -> str:

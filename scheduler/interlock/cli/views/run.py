@@ -21,7 +21,7 @@ from interlock.model.replies import Cost, RunSummary, RunView, TaskDetail, TaskV
 from interlock.model.values import clip
 
 MAX_TASK_ROWS = 40
-MAX_OUTPUT_LINES = 60
+MAX_OUTPUT_LINES = 40
 MAX_PATHS = 20
 MAX_NOTE = 200
 
