@@ -29,8 +29,8 @@ class Proxy:
     def __init__(self, database_url: str) -> None:
         parts = urlsplit(database_url)
         query = dict(parse_qsl(parts.query))
-        self._host = query.pop("host", None) or parts.hostname or "localhost"
-        self._port = int(query.pop("port", None) or parts.port or 5432)
+        self._host = query.pop("host", "") or parts.hostname or "localhost"
+        self._port = int(query.pop("port", "") or parts.port or 5432)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port: int = self._listener.getsockname()[1]
         user = "".join(parts.netloc.rpartition("@")[:2])

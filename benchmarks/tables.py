@@ -12,7 +12,7 @@ _VERDICTS = {True: "holds", False: "MISSED", None: "not judged"}
 
 def cells(table: Table) -> list[list[str]]:
     """The heading first. Figures get a column each where all rows have the same ones."""
-    labels = list(max((row.figures for row in table.rows), key=len))
+    labels = list(max(table.rows, key=lambda row: len(row.figures)).figures)
     alike = all(set(row.figures) <= set(labels) for row in table.rows)
     lines = [["Workload", "Unit", *(labels if alike else ["Measured"]), "Ratio", "Target"]]
     for row in table.rows:

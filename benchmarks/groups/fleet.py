@@ -8,6 +8,7 @@ from time import monotonic
 from benchmarks.bench import Bench, Group, Reading, milliseconds, tasks_a_second
 from benchmarks.jobs import HOLD, Call, Job, Node, chain, check
 from benchmarks.postgres import connected, round_trip
+from benchmarks.processes import Engine
 from benchmarks.proxy import Proxy
 from benchmarks.results import Figure, Row, number, ratio
 
@@ -17,9 +18,9 @@ DELAYS = (0, 1, 5, 20)  # ms that are added to each round trip
 
 async def workers(bench: Bench) -> list[Row]:
     slots, sleep = bench.size((SLOTS, SLEEP), (2, 0.01))
-    figures = {}
+    figures: dict[str, Figure] = {}
     async with bench.postgres.database() as url, AsyncExitStack() as stack:
-        fleet = []
+        fleet: list[Engine] = []
         for count in bench.size((1, 2, 4), (1, 2)):
             while len(fleet) < count:
                 joining = bench.process("interlock", url, worker={"concurrency": slots, "max_runs": slots})

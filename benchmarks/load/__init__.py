@@ -1,0 +1,1 @@
+"""The load tester, which drives a daemon over HTTP at a fixed arrival rate."""
