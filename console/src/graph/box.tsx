@@ -23,7 +23,7 @@ export function BoxFace({ box, tasks, items }: { box: Box; tasks?: Task[]; items
       <span class="line">
         <strong>
           <Text of={box.title} />
-          {several && <span class="muted"> ×{count(box.nodes.length)}</span>}
+          {several && !tasks && <span class="muted"> ×{count(box.nodes.length)}</span>}
           {round && <span class="muted"> #{round}</span>}
         </strong>
         {tasks ? (

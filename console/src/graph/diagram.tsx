@@ -39,6 +39,9 @@ export function Diagram({ folded, tasks }: { folded: Folded; tasks?: Task[] }) {
     const view = frame.current!;
     view.scrollLeft = (view.scrollWidth - view.clientWidth) / 2;
   }, [placed, zoom]);
+  function fit() {
+    if (ready) setZoom(Math.min(1, (room - 16) / placed.width, frame.current!.clientHeight / placed.height));
+  }
 
   return (
     <section class="card diagram" aria-label="Graph">
@@ -54,7 +57,7 @@ export function Diagram({ folded, tasks }: { folded: Folded; tasks?: Task[] }) {
           <button aria-label="Zoom in" onClick={() => setZoom(Math.min(LARGEST, zoom * 1.25))}>
             +
           </button>
-          <button onClick={() => setZoom(undefined)}>Fit</button>
+          <button onClick={fit}>Fit</button>
         </div>
       </header>
       <div class="canvas" ref={frame} onPointerMove={drag}>

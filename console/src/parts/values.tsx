@@ -47,7 +47,7 @@ export function Value({ of, whole }: { of: Json; whole?: boolean }) {
 function tree(value: Json) {
   if (typeof value === "string")
     return (
-      <span class="string">
+      <span class={value.includes("\n") ? "string lines" : "string"}>
         "<Text of={value} />"
       </span>
     );

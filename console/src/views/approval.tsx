@@ -1,5 +1,6 @@
 // One request: exactly what will be called, why it may be, and the decision.
 
+import { useEffect } from "preact/hooks";
 import { get, path, post } from "../api";
 import { moment } from "../format";
 import { useCaller } from "../identity";
@@ -40,6 +41,20 @@ function Request({ request }: { request: ApprovalDetail }) {
         above={<a href="#/">Needs attention</a>}
         beside={<State state={request.state} />}
       />
+      <Facts
+        inline
+        of={{
+          Plan: (
+            <a href={to.plan(request.plan, request.version)}>
+              <Text of={`${request.plan}@${request.version}`} />
+            </a>
+          ),
+          Run: <RunLink run={request.run} task={request.task} />,
+          Task: <Text of={request.task} />,
+          "Started by": <Text of={request.started_by} />,
+          Asked: <When at={request.requested_at} />,
+        }}
+      />
       {!open && <Closed request={request} />}
       {hasInvisible([request.args, request.subject, request.resources]) && (
         <Notice tone="warn">
@@ -76,18 +91,9 @@ function Request({ request }: { request: ApprovalDetail }) {
           <p class="muted">No guard or check covers this.</p>
         )}
       </Card>
-      <Card title="The request">
+      <Card>
         <Facts
           of={{
-            Run: <RunLink run={request.run} task={request.task} />,
-            Plan: (
-              <a href={to.plan(request.plan, request.version)}>
-                <Text of={`${request.plan}@${request.version}`} />
-              </a>
-            ),
-            Task: <Text of={request.task} />,
-            "Started by": <Text of={request.started_by} />,
-            Asked: <When at={request.requested_at} />,
             Expires: (
               <>
                 <When at={request.expires_at} /> <span class="muted">({moment(request.expires_at)})</span>
@@ -99,6 +105,7 @@ function Request({ request }: { request: ApprovalDetail }) {
           }}
         />
       </Card>
+      {/* Last, so that nobody reaches it without passing what it decides. */}
       {open && <Decision request={request} />}
     </>
   );
@@ -162,6 +169,7 @@ function Closed({ request }: { request: ApprovalDetail }) {
   const others = useLive(request.id, () => get<Page<Approval>>("/approvals", { run: request.run }));
   const newer = others.data?.items.find((each) => each.task === request.task && each.id !== request.id);
   const { tone, shape } = look(request.state);
+  useEffect(() => scrollTo(0, 0), []);
   const by = request.decided_by ? ` by ${request.decided_by}` : "";
   return (
     <Notice tone={tone === "good" ? tone : "quiet"} shape={shape}>

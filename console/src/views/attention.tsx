@@ -11,7 +11,7 @@ import { Card, Empty, Heading, Loaded, Notice, RunLink, useFirst, When } from ".
 import { Text } from "../parts/values";
 import type { Approval, Effect, Outcome, Page, RunSummary, Time } from "../replies";
 import { amended, parameter, to } from "../route";
-import { RetryRun } from "./run-orders";
+import { hasBlockedTask, RetryRun } from "./run-orders";
 
 const MAX_OF_A_KIND = 1000;
 const KINDS = { approval: "Approvals", unknown: "Unknown outcomes", blocked: "Blocked runs" };
@@ -78,7 +78,7 @@ function List({ approvals, outcomes, blocked }: Awaited<ReturnType<typeof load>>
       action: open(to.outcome(each), "Settle", caller.has("operator")),
     })),
     ...blocked.items
-      .filter((run) => !doubted.has(run.id) || run.waiting.some(({ on }) => on === "operator"))
+      .filter((run) => !doubted.has(run.id) || hasBlockedTask(run))
       .map((run): Item => {
         const task = run.waiting.find(({ on }) => !DOUBTS.includes(on))?.task;
         const address = to.run(run.id, { task });
@@ -91,7 +91,8 @@ function List({ approvals, outcomes, blocked }: Awaited<ReturnType<typeof load>>
           detail: run.reason ?? "",
           run: run.id,
           task,
-          action: caller.has("operator") ? <RetryRun run={run} /> : open(address, "", false),
+          action:
+            caller.has("operator") && hasBlockedTask(run) ? <RetryRun run={run} /> : open(address, "", false),
         };
       }),
   ].sort((a, b) => seconds(a.since) - seconds(b.since));

@@ -9,7 +9,7 @@ import { EffectClass, State } from "../parts/badges";
 import { Card, Facts, Heading, Loaded, Notice, RunLink, useFirst, When } from "../parts/frame";
 import { JsonField, Order, ReasonField } from "../parts/orders";
 import { Resources, Text, Value, Names } from "../parts/values";
-import type { Outcome, Page } from "../replies";
+import type { Outcome, Page, RunEvent } from "../replies";
 import { to } from "../route";
 
 export function OutcomeView({ run, id }: { run: string; id: string }) {
@@ -34,14 +34,45 @@ export function OutcomeView({ run, id }: { run: string; id: string }) {
           ) : (
             <>
               <Heading title="Nothing to settle" above={above} />
-              <Notice tone="good" shape="tick">
-                <strong>This outcome is no longer unknown.</strong> <a href={to.run(run)}>Follow the run</a>
-              </Notice>
+              <Settlement run={run} id={id} />
             </>
           )
         }
       </Loaded>
     </div>
+  );
+}
+
+/** Someone else may have been first, and said otherwise, so the answer comes from the run's history. */
+function Settlement({ run, id }: { run: string; id: string }) {
+  type Search = { after: number; found?: RunEvent };
+  const live = useLive<Search>(
+    id,
+    async ({ after } = { after: 0 }) => {
+      for (;;) {
+        const { items } = await get<Page<RunEvent>>(path`/runs/${run}/events`, { after, limit: 1000 });
+        const found = items.find((event) => event.type === "outcome_settled" && event.request === id);
+        if (found || !items.length) return { after, found };
+        after = items.at(-1)!.seq;
+      }
+    },
+    { every: 1000, final: ({ found }) => !!found },
+  );
+  return (
+    <Loaded live={live}>
+      {({ found }) => (
+        <Notice tone="quiet" shape={found ? "tick" : "clock"}>
+          <strong>
+            {found ? (
+              <Text of={`Settled by ${found.by}: it ${found.applied ? "happened" : "did not happen"}.`} />
+            ) : (
+              "This is not an open question. If it was just answered, the run has yet to read the answer."
+            )}
+          </strong>{" "}
+          <a href={to.run(run)}>Follow the run</a>
+        </Notice>
+      )}
+    </Loaded>
   );
 }
 

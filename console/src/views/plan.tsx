@@ -6,15 +6,18 @@ import { Diagram, useFolded } from "../graph/diagram";
 import { nodeAt } from "../graph/outline";
 import { Members, NodeFacts, OpenGraph, Panel } from "../graph/panel";
 import { useCaller } from "../identity";
-import { isObject } from "../json";
+import { isObject, stringify } from "../json";
 import { ONCE, useLive } from "../live";
 import { State } from "../parts/badges";
 import { Card, Empty, Facts, Heading, Loaded, Pager, Table, Tabs, useFirst, When } from "../parts/frame";
 import { Text, Value } from "../parts/values";
-import type { Page, Plan, PlanChange, PlanVersion, Stats } from "../replies";
+import type { Page, Plan, PlanChange, PlanVersion, RunSummary, Stats } from "../replies";
 import { amended, parameter, to } from "../route";
 import { StartRun } from "./start";
 
+const MAX_RUNS = 500; // measured
+const MAX_EVENTS = 100_000; // in their histories together
+const TOLD_IN_FULL = 40; // characters of values that a change's own text holds
 const FIGURES = [
   ["calls", "Calls", count],
   ["turns", "Turns", count],
@@ -104,8 +107,18 @@ function Drawn({ plan }: { plan: Plan }) {
   );
 }
 
+/** The daemon replays each run that it measures, so a page view asks for the latest ones only. */
+async function measure(plan: string): Promise<Stats> {
+  const where = { plan, state: ["succeeded", "failed", "cancelled"] };
+  const { items, next } = await get<Page<RunSummary>>("/runs", { ...where, limit: MAX_RUNS });
+  let events = 0;
+  const oldest = items.find((run) => (events += run.seq) > MAX_EVENTS) ?? (next ? items.at(-1) : undefined);
+  const stats = await get<Stats>("/stats", { ...where, since: oldest?.created_at });
+  return { ...stats, cut: stats.cut || !!oldest };
+}
+
 function Bounds({ plan }: { plan: Plan }) {
-  const stats = useLive(named(plan), () => get<Stats>("/stats", { plan: named(plan) }), ONCE);
+  const stats = useLive(named(plan), () => measure(named(plan)), ONCE);
   const measured = stats.data?.groups[0];
   const { unbounded, not_counted } = plan.worst_case;
   return (
@@ -237,10 +250,10 @@ function Difference({ name, old, newer }: { name: string; old: number; newer: nu
             {changes.map((change) => (
               <li>
                 <div class="row">
-                  <Text of={change.text} />
-                  {change.loosens && <State state="destructive" label="loosens a safeguard" />}
+                  <Text of={change.text.replace(/ \(loosens a gate\)$/, "")} />
+                  {change.loosens && <State state="destructive" label="loosens a gate" />}
                 </div>
-                {change.kind === "changed" && change.old !== change.new && (
+                {change.kind === "changed" && stringify([change.old, change.new]).length > TOLD_IN_FULL && (
                   <Value of={{ before: change.old, after: change.new }} />
                 )}
               </li>

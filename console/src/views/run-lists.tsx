@@ -93,7 +93,11 @@ export function Story({ run }: { run: Run }) {
       {({ lines, cost_by_node }) => (
         <>
           <Card>
-            <pre>{revealed(lines.join("\n"))}</pre>
+            <pre class="story">
+              {lines.map((line) => (
+                <span>{revealed(line)}</span>
+              ))}
+            </pre>
           </Card>
           {Object.keys(cost_by_node).length > 0 && (
             <Card title="Cost by node" flush>

@@ -6,6 +6,13 @@ import { typed } from "../json";
 import { JsonField, Order, ReasonField } from "../parts/orders";
 import type { RunSummary, TaskDetail } from "../replies";
 
+export const hasBlockedTask = (run: RunSummary) => run.waiting.some(({ on }) => on === "operator");
+
+/** Paused, or blocked as a whole, as when a late result contradicts what a person said. */
+export const isHeld = ({ state, waiting }: RunSummary) =>
+  state === "paused" ||
+  (state === "blocked" && !waiting.some(({ on }) => on === "operator" || on === "resolution"));
+
 export function RunOrders({ run }: { run: RunSummary }) {
   const caller = useCaller();
   const operator = caller.has("operator");
@@ -13,9 +20,9 @@ export function RunOrders({ run }: { run: RunSummary }) {
   if (run.ended_at) return null;
   return (
     <>
-      {operator && run.waiting.some(({ on }) => on === "operator") && <RetryRun run={run} />}
+      {operator && hasBlockedTask(run) && <RetryRun run={run} />}
       {operator &&
-        (run.state === "paused" || (run.state === "blocked" && !run.waiting.length) ? (
+        (isHeld(run) ? (
           <Order key="resume" verb="Resume" question="Resume this run?" send={() => order("resume")}>
             <p>Its tasks start again.</p>
           </Order>

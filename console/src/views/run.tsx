@@ -15,12 +15,13 @@ import { Text, Value } from "../parts/values";
 import type { Approval, Outcome, Outline, Page, Run, Task } from "../replies";
 import { amended, parameter, to } from "../route";
 import { Events, Story, Tasks } from "./run-lists";
-import { RunOrders, SendSignal } from "./run-orders";
+import { isHeld, RunOrders, SendSignal } from "./run-orders";
 import { TaskPanel } from "./task";
 import { Timeline } from "./timeline";
 
 const LARGE = 200; // tasks; a larger run is fetched again only once it has a new event
 const MAX_WAITS = 5;
+const EXPLAINED = ["operator", "no_worker", "resolution", "reconciler"]; // gates whose reason adds something
 const BRIEF = ["slot", "guards", "backoff"]; // gates that open by themselves
 
 async function load(id: string, last?: Run): Promise<Run> {
@@ -148,6 +149,11 @@ function Standing({ run, outline }: { run: Run; outline?: Outline }) {
 
   return (
     <Notice tone={tone} shape={shape}>
+      {isHeld(run) && run.reason && (
+        <p class="wait">
+          <Text of={clip(run.reason, 1000)} />
+        </p>
+      )}
       {waits.slice(0, MAX_WAITS).map(({ task, on, reason }) => {
         const approval = approvals?.items.find((each) => each.task === task);
         const outcome = outcomes?.items.find((each) => each.task === task);
@@ -155,8 +161,9 @@ function Standing({ run, outline }: { run: Run; outline?: Outline }) {
         return (
           <div class="wait" key={task}>
             <span>
-              {task ? <TaskLink path={task} /> : "The run"} waits for {awaited(on)}
-              {reason && on !== "approval" ? <Text of={`: ${clip(reason, 300)}`} /> : "."}
+              {task ? <TaskLink path={task} /> : "The run"} waits for{" "}
+              <Text of={signal ? `the signal ${signal}` : awaited(on)} />
+              {reason && EXPLAINED.includes(on) ? <Text of={`: ${clip(reason, 300)}`} /> : "."}
             </span>
             {approval && (
               <a class="button" href={to.approval(approval.id)}>

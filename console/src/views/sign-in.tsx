@@ -40,6 +40,7 @@ export function SignIn({ done }: { done: () => void }) {
       <Heading title="Sign in to Interlock" />
       <Card>
         <Form verb="Sign in" send={send}>
+          <input autocomplete="username" value="interlock" hidden />
           <Field label="Token">
             <input
               name="token"

@@ -103,8 +103,21 @@ function Control({ property, name }: { property: Property; name: string }) {
           max={limit(schema.maximum)}
         />
       ) : (
-        <textarea {...shared} class={json ? "" : "text"} rows={json ? 3 : 1} spellcheck={false} />
+        <textarea
+          {...shared}
+          class={json ? "" : "text"}
+          rows={json ? 3 : 1}
+          onKeyDown={json ? undefined : submitOnEnter}
+          spellcheck={false}
+        />
       )}
     </Field>
   );
+}
+
+/** A text field keeps pasted lines, and Shift+Enter adds one. */
+function submitOnEnter(event: KeyboardEvent) {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  (event.currentTarget as HTMLTextAreaElement).form?.requestSubmit();
 }

@@ -6,9 +6,10 @@ import { Card, Empty, Loaded, TaskLink, useFirst } from "../parts/frame";
 import type { Explanation, Run, Track } from "../replies";
 import { amended, parameter } from "../route";
 import { useExplanation } from "./run-lists";
+import { longWaits, scaleOf, type Period, type Scale } from "./time-scale";
 
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
-const NAMED_FROM = 0.12; // of the run's length; a shorter span has no room for its name
+const NAMED_FROM = 0.12; // of the chart's width; a shorter span has no room for its name
 const KINDS: Record<string, string> = {
   calls: "call",
   approval: "person",
@@ -27,15 +28,13 @@ function Chart({ seconds, timeline, timeline_cut, critical_path, time_by_gate }:
   const only = parameter("only") === "critical";
   const critical = new Set(critical_path.map((track) => track.task));
   const [tracks, more] = useFirst(only ? critical_path : timeline);
+  const idle = longWaits([...timeline, ...critical_path], seconds);
+  const scale = scaleOf(parameter("scale") ? [] : idle, seconds);
   const toggle = (
-    <label class="row">
-      <input
-        type="checkbox"
-        checked={only}
-        onChange={() => (location.hash = amended({ only: only ? null : "critical" }))}
-      />
-      Only the critical path ◆
-    </label>
+    <div class="row options">
+      {idle.length > 0 && <Option name="scale" value="true" label="True to scale" />}
+      <Option name="only" value="critical" label="Only the critical path ◆" />
+    </div>
   );
   return (
     <Card title="Timeline" aside={toggle} flush>
@@ -55,12 +54,12 @@ function Chart({ seconds, timeline, timeline_cut, critical_path, time_by_gate }:
             <span />
             <div class="axis">
               {TICKS.map((share) => (
-                <span>{share ? duration(share * seconds) : "0"}</span>
+                <span>{share ? duration(scale.time(share)) : "0"}</span>
               ))}
             </div>
           </li>
           {tracks.map((track) => (
-            <Row track={track} whole={seconds || 1} critical={critical.has(track.task)} />
+            <Row track={track} scale={scale} critical={critical.has(track.task)} />
           ))}
         </ol>
       ) : (
@@ -76,10 +75,25 @@ function Chart({ seconds, timeline, timeline_cut, critical_path, time_by_gate }:
   );
 }
 
-function Row({ track, whole, critical }: { track: Track; whole: number; critical: boolean }) {
-  const place = ({ start, end }: { start: number; end: number }) => ({
-    left: `${(100 * start) / whole}%`,
-    width: `${(100 * (end - start)) / whole}%`,
+function Option({ name, value, label }: { name: string; value: string; label: string }) {
+  const on = parameter(name) === value;
+  return (
+    <label class="row">
+      <input
+        type="checkbox"
+        checked={on}
+        onChange={() => (location.hash = amended({ [name]: on ? null : value }))}
+      />
+      {label}
+    </label>
+  );
+}
+
+function Row({ track, scale, critical }: { track: Track; scale: Scale; critical: boolean }) {
+  const width = ({ start, end }: Period) => scale.share(end) - scale.share(start);
+  const place = (period: Period) => ({
+    left: `${100 * scale.share(period.start)}%`,
+    width: `${100 * width(period)}%`,
   });
   const spans = track.spans.filter(({ on }) => on !== "dependencies");
   const told = spans.map(
@@ -99,7 +113,7 @@ function Row({ track, whole, critical }: { track: Track; whole: number; critical
         <span class="extent" style={place(track)} />
         {spans.map((span, i) => (
           <span class={kind(span.on)} style={place(span)} title={told[i]}>
-            {span.end - span.start > NAMED_FROM * whole && told[i]}
+            {width(span) > NAMED_FROM && told[i]}
           </span>
         ))}
       </div>

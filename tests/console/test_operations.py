@@ -1,0 +1,138 @@
+"""The fleet, roles, a lost connection, and every view's accessibility."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.site import box, button, details, link, open_site, order, unique
+from tests.support.browser import serious_findings
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_drained_worker_takes_no_run_until_it_is_resumed(site, visit):
+    page = visit("workers")
+    worker = page.get_by_role("row", name="worker-0")
+    order(worker, "Drain")
+    expect(worker).to_contain_text("drained")
+    run = site.post("/runs", {"plan": "write-report"})["id"]
+    expect(page.get_by_role("row", name="default").get_by_role("cell").nth(1)).to_have_text("1")
+    order(worker, "Resume")
+    expect(worker).to_contain_text("active")
+    assert site.get(f"/runs/{run}?wait=80")["state"] == "waiting"
+
+
+def test_the_emergency_stop_holds_an_approved_refund_and_says_so_on_every_page(site, visit):
+    page = visit("workers")
+    destructive = page.get_by_role("row", name="destructive")
+    order(destructive, "Stop")
+    expect(destructive).to_contain_text("stopped")
+    run = site.start("refund-order", order_id=(number := unique()))
+    site.post(f"/approvals/{site.approval(run)}/approve", {})
+    page.goto(f"{site.daemon.url}/#/runs/{run}")
+    expect(page.get_by_text("waits for the emergency stop to be lifted")).to_be_visible()
+    assert site.writes(number) == []
+
+    link(page, "lifts it").click()
+    order(destructive, "Resume")
+    expect(page.get_by_text("No destructive call starts")).to_have_count(0)
+    site.daemon.until(lambda: ("refund", 12900) in site.writes(number))
+
+
+def test_a_viewer_sees_no_values_and_is_offered_no_orders(site, visit):
+    run = site.start("refund-order", order_id=(number := unique()))
+    page = visit("", site.token("viewer"))
+    for address, shown in {
+        "": run,
+        f"approvals/{site.approval(run)}": "You can't decide this",
+        f"runs/{run}?task=assess": "your role sees states, not values",
+        "plans/refund-order": "Worst case",
+        "workers": "worker-0",
+    }.items():
+        page.goto(f"{site.daemon.url}/#/{address}")
+        main = page.get_by_role("main")
+        expect(main).to_contain_text(shown)
+        assert number not in main.text_content()
+        assert set(main.get_by_role("button").all_text_contents()) <= {"\N{MINUS SIGN}", "+", "Fit"}
+
+
+def test_an_approver_without_the_named_role_is_told_why(site, visit):
+    run = site.start("refund-order", order_id=unique())
+    page = visit(f"approvals/{site.approval(run)}", site.token("approver"))
+    expect(page.get_by_text('lacks the role "finance"')).to_be_visible()
+    expect(button(page, "Approve")).to_have_count(0)
+
+
+def test_a_wrong_or_revoked_token_leads_back_to_signing_in(site, visit, refusals):
+    refusals.append("401")
+    page = visit("workers", None)
+    page.get_by_label("Token").fill("guess")
+    button(page, "Sign in").click()
+    expect(page.get_by_role("alert")).to_contain_text("doesn't know this token")
+    assert serious_findings(page) == []
+
+    made = site.post("/tokens", {"name": f"on-call-{unique()}", "roles": ["operator"]})
+    page.get_by_label("Token").fill(made["token"])
+    button(page, "Sign in").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Workers")
+    assert page.evaluate("localStorage.length") == 0
+    site.daemon.request("DELETE", f"/v1/tokens/{made['name']}")
+    expect(button(page, "Sign in")).to_be_visible()
+
+
+def test_with_no_token_it_opens_at_once_and_it_outlives_its_daemon(tmp_path, database_url, visit, refusals):
+    with open_site(tmp_path, database_url, token=None) as first:
+        page = visit("", None, at=first)
+        expect(page.get_by_text("Nothing needs you")).to_be_visible()
+        run = first.start("refund-order", order_id="1")
+        link(page, "Review").click()
+        expect(button(page, "Approve")).to_be_visible()
+        refusals.append("net::ERR_")
+        first.daemon.terminate()
+        refusals.append("503")
+    expect(page.get_by_role("alert")).to_contain_text("Disconnected.")
+    expect(page.get_by_role("main")).to_contain_text(run)
+    expect(button(page, "Approve")).to_have_count(0)
+
+    port = first.daemon.url.rpartition(":")[2]
+    with open_site(tmp_path, database_url, token=None, arguments=[f"--port={port}"]):
+        expect(button(page, "Approve")).to_be_visible()
+        expect(page.get_by_role("alert")).to_have_count(0)
+        page.close()
+
+
+def test_an_address_that_names_nothing_says_so(visit, refusals):
+    page = visit("nowhere/%zz")
+    expect(page.get_by_text("The console has no such page")).to_be_visible()
+    refusals.append("404")
+    page.goto(page.url.replace("nowhere/%zz", "runs/missing"))
+    expect(page.get_by_role("alert")).to_contain_text("missing")
+
+
+@pytest.mark.parametrize("theme", ["Light", "Dark"])
+def test_no_view_has_a_serious_accessibility_finding(site, visit, theme):
+    run = site.start("refund-order", order_id=unique(), note="\u200b")
+    lost = site.start("ship-order", order_id=unique())
+    [outcome] = site.get(f"/outcomes?run={lost}")["items"]
+    page = visit(f"runs/{run}")
+    page.get_by_label("Theme").select_option(theme)
+    page.reload()
+    expect(page.locator("html")).to_have_css("color-scheme", theme.lower())
+    for address, sign in {
+        "": link(page, "Settle").first,
+        f"approvals/{site.approval(run)}": button(page, "Approve"),
+        f"outcomes/{lost}/{outcome['id']}": button(page, "It happened"),
+        "runs?plan=ship-order": link(page, lost),
+        f"runs/{run}?task=assess": box(page, "pay"),
+        f"runs/{run}?tab=timeline": page.locator(".lane").first,
+        f"runs/{run}?tab=tasks&task=pay": details(page).get_by_text("refund-cap"),
+        f"runs/{lost}?tab=events": page.get_by_text("run started"),
+        f"runs/{run}?tab=explanation": page.locator("pre"),
+        "plans": link(page, "ship-order"),
+        "plans/refund-order?task=pay": box(page, "pay"),
+        "plans/refund-order?tab=versions": link(page, "version 1"),
+        "workers": page.get_by_text("frozen").first,
+    }.items():
+        page.goto(f"{site.daemon.url}/#/{address}")
+        sign.wait_for()
+        expect(page.locator(".loading")).to_have_count(0)
+        assert serious_findings(page) == [], address
