@@ -43,7 +43,7 @@ def test_a_change_redoes_what_depends_on_it_and_nothing_else():
     assert stage.answer(stage.replan(contract_join(api=2), tools={"read": "2"})) == ""
     stage.play()
     assert lists(stage) == ({"contract", "client"}, {"api", "ship"}, [])
-    assert (redone(stage), stage.run.version, stage.run.needs) == ({"api"}, 2, ["pay", "read@2"])
+    assert (redone(stage), stage.run.version, stage.run.needs) == ({"api"}, 2, {"pay", "read@2"})
     assert [(event.request, event.verdict) for event in stage.all(ev.ApprovalDecided)] == [
         (first, "withdrawn")
     ]
@@ -115,7 +115,7 @@ def test_a_compensation_that_fails_blocks_the_redo_until_it_is_retried():
     assert (stage.play().run.state, stage.called()["a"], stage.run.needs) == (
         "blocked",
         1,
-        ["read", "reserve"],
+        {"read", "reserve"},
     )
     assert "still compensating" in stage.answer(stage.replan(writing(v=3)))
     stage.crash()

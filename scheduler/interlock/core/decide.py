@@ -34,7 +34,8 @@ from interlock.plans.graph import Approval, ToolCall, Wait
 MAX_MOVES = 2000  # in one decision; what is left stays on the run's agenda for a `Tick`
 
 
-def decide(run: Run, stimulus: st.Stimulus, now: float, setting: Setting) -> Step:
+def decide(run: Run, stimulus: st.Stimulus, now: float, setting: Setting, spare: int = 0) -> Step:
+    """So many calls may take a `spare` slot at once, with no turn in the ready set."""
     step = Step(run, now, setting)
     if run.end:
         return step
@@ -49,7 +50,14 @@ def decide(run: Run, stimulus: st.Stimulus, now: float, setting: Setting) -> Ste
             replans.reopen(step)
         if not agenda or run.end:
             break
-        advance(step, agenda.popleft())
+        task = agenda.popleft()
+        if spare > 0:
+            step.slot = task
+            advance(step, task)
+            spare -= step.slot is None
+            step.slot = None
+        else:
+            advance(step, task)
         moves -= 1
     return step
 
@@ -63,7 +71,7 @@ def advance(step: Step, task: Task) -> None:
         return
     if task.stop and state is not TaskState.UNKNOWN:
         endings.wind_down(step, task)
-    elif not step.able or state is TaskState.BLOCKED:
+    elif not step.setting.can_drive(step.run) or state is TaskState.BLOCKED:
         return
     elif state is TaskState.UNKNOWN:
         unknowns.advance(step, task)

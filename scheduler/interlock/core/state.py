@@ -178,7 +178,7 @@ class Run:
     recovery: ev.Replanned | ev.RedoOrdered | None = None  # accepted, and waiting for its compensations
     cancel: ev.CancelRequested | None = None
     end: ev.RunEnded | None = None
-    checked: tuple[int, frozenset[str]] | None = None  # a memo, not state: these offers cover this version
+    needs: frozenset[str] = frozenset()  # what a worker must offer to run it
 
     tasks: dict[str, Task] = field(default_factory=dict)
     retired: dict[str, Task] = field(default_factory=dict)  # the last task at each path that was redone
@@ -214,11 +214,11 @@ class Run:
             return self.held or task.role is not Role.COMPENSATION
         return self.paused is not None or self.contradiction is not None
 
-    @property
-    def needs(self) -> list[str]:
-        """What a worker must offer to run it."""
-        names = self.plan.tools.union(write.tool for write in self.undo)
-        return sorted(offer(name, self.tools.get(name, "")) for name in names)
+    def count_needs(self) -> frozenset[str]:
+        """Its plan's tools, and those of writes that it may yet compensate."""
+        undoable = (w for w in self.applied if w.effect is Effect.REVERSIBLE)
+        names = self.plan.tools.union(w.tool for w in undoable if w.state is not TaskState.COMPENSATED)
+        return frozenset(offer(name, self.tools.get(name, "")) for name in names)
 
     @property
     def state(self) -> RunState:

@@ -82,13 +82,7 @@ class Setting:
 
     def can_drive(self, run: Run) -> bool:
         """A replan can give a run tools that its owner lacks."""
-        if not self.able or self.offers is None:
-            return self.able
-        if run.checked != (run.version, self.offers):
-            if not self.offers.issuperset(run.needs):
-                return False
-            run.checked = run.version, self.offers
-        return True
+        return self.able and (self.offers is None or self.offers >= run.needs)
 
 
 class Step:
@@ -103,10 +97,6 @@ class Step:
         self.stored: PlanStored | None = None
         self.events: list[Event] = []
         self.commands: list[Command] = []
-
-    @property
-    def able(self) -> bool:
-        return self.setting.can_drive(self.run)
 
     def emit(self, event: Event) -> None:
         run = self.run

@@ -38,7 +38,7 @@ class Custody:
 
     def load(self, run: Run, crashed: bool = False, mail: Iterable[rows.Mail] = ()) -> None:
         self.loads += 1
-        loaded = Loaded(run, self.loads, run.state, crashed, version=run.version, committed=run.seq)
+        loaded = Loaded(run, self.loads, run.state, crashed, needs=run.needs, committed=run.seq)
         self.runs[run.id] = loaded
         self.driver.feed(loaded, st.Claimed(self._means.name, self._incarnation, crashed))
         self.deliver(mail, self.loads)
@@ -124,8 +124,8 @@ class Custody:
             return None
         run, events = loaded.run, loaded.events
         write = write_of(run, events)
-        if loaded.version != run.version:
-            loaded.version, write.needs = run.version, run.needs
+        if loaded.needs is not run.needs:
+            loaded.needs, write.needs = run.needs, sorted(run.needs)
         if hooks := self._means.config.webhooks:
             write.notices = notices(
                 hooks, run, events, loaded.summary.state if loaded.summary else loaded.found

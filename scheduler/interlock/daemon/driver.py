@@ -23,6 +23,7 @@ from interlock.model.calls import Ending, Outcome
 from interlock.model.effects import POLICIES, Effect
 
 MAX_LATENESS = 1.0  # seconds after its intent by which a call still gets its whole time-out
+ORDERED_SLOTS = 64  # the last free ones, which always go to the best of the ready set
 
 _log = logging.getLogger("interlock.worker")
 
@@ -66,7 +67,7 @@ class Driver:
             return
         run = loaded.run
         try:
-            step = decide(run, stimulus, self._now(), self._means.setting)
+            step = decide(run, stimulus, self._now(), self._means.setting, self._spare())
         except Exception as error:
             _log.exception("could not decide a run's next step", extra={"run": run.id})
             self._broke(loaded, type(error).__name__)
@@ -133,6 +134,12 @@ class Driver:
         self.draining = True
         for throttle in self._throttles.values():
             throttle.close()
+
+    def _spare(self) -> int:
+        """While slots are plentiful and nothing waits for one, the order in which they are given is moot."""
+        if self.ready or self.draining or self._throttles or self._journal.backlog >= MAX_BACKLOG:
+            return 0
+        return self.free - ORDERED_SLOTS if self._lease.valid() else 0
 
     def _queue(self, loaded: Loaded, command: Queue) -> None:
         self.ready.add(loaded, loaded.run.started.priority, command.task)

@@ -45,7 +45,7 @@ class Loaded:
     starts: list[Flight] = field(default_factory=list)  # that wait for those events to commit
     results: list[Late] = field(default_factory=list)  # of writes, until they are known to be on disk
     summary: rows.Summary | None = None  # as last sent
-    version: int = 0  # whose needs were last sent
+    needs: frozenset[str] = frozenset()  # as last sent
     committed: int = 0  # the last seq on disk
 
     seen: set[int] = field(default_factory=set)  # mail

@@ -71,6 +71,8 @@ class Metrics:
             ev.RetryScheduled: self._retry,
             ev.RetriesSpent: self._retries_ran_out,
             ev.RepairRequested: self._repair,
+            ev.Replanned: partial(self._redo, "replan"),
+            ev.RedoOrdered: partial(self._redo, "retry"),
             ev.CheckEvaluated: self._check,
         }
 
@@ -135,6 +137,9 @@ class Metrics:
 
     def _repair(self, run: Run, task: Task, event: ev.RepairRequested) -> None:
         self._recovery.observe(("repair",), sum(inner.role is not Role.CHECK for inner in task.subtree()))
+
+    def _redo(self, cause: str, run: Run, task: Task, event: ev.Replanned | ev.RedoOrdered) -> None:
+        self._recovery.observe((cause,), len(event.redone))
 
     def _check(self, run: Run, task: Task, event: ev.CheckEvaluated) -> None:
         if event.kind == "require" and not event.passed:

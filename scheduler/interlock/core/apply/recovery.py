@@ -19,6 +19,7 @@ def _(run: Run, root: Task, event: ev.OrderHeld) -> None:
 @applies(ev.Replanned)
 def _(run: Run, root: Task, event: ev.Replanned) -> None:
     run.plan, run.version, run.tools = compiled(event.document), event.version, run.tools | event.tools
+    run.needs = run.count_needs()
     _recover(run, event)
 
 
@@ -38,6 +39,7 @@ def _(run: Run, planner: Task, event: ev.PlanAccepted) -> None:
 
 @applies(ev.Reopened)
 def _(run: Run, top: Task, event: ev.Reopened) -> None:
+    run.needs = run.count_needs()
     for task in top.subtree():
         run.followers.pop(task, None)
         task.behind = 0
