@@ -23,19 +23,31 @@ def allow(step: Step, task: Task, spec: ToolSpec) -> tuple[Limit, Limit] | None:
     for scope in task.budgets:
         if scope.limit is None:
             continue
-        after = scope.usage - scope.forgiven + need
+        if spec.model and declared.usd is None and scope.limit.usd is not None:
+            # `check` refuses this, but a deploy may have removed the price since.
+            reason = f"{_whose(scope, task)} budget in usd can't be kept: give {spec.name} a price, and retry"
+            endings.block(step, task, "blocked", reason)
+            return None
+        used = scope.usage - scope.forgiven
+        after = used + need
         if name := scope.limit.passed_by(after):
-            reason = f"{_whose(scope, task)} budget of {getattr(scope.limit, name):g} {name} is spent"
+            most, spent = getattr(scope.limit, name), getattr(used, name)
+            reason = f"{_whose(scope, task)} budget of {most:g} {name} is spent"
+            if spent < most:
+                reason = (
+                    f"{_whose(scope, task)} budget of {most:g} {name} has {most - spent:g} left, "
+                    f"and the next call may need {getattr(need, name):g}"
+                )
             endings.fail(step, task, "exhausted", reason, scope.path)
             return None
         crowded |= scope.limit.passed_by(after + scope.reserved) is not None
     if crowded:
         locks.wait(step, task, Gate.BUDGET, "calls in flight have reserved what is left")
         return None
-    most = (
+    caps = (
         value if (value := getattr(declared, name)) is not None else _left(task, name) for name in DIMENSIONS
     )
-    return declared, Limit(*most)
+    return declared, Limit(*caps)
 
 
 def out_of_time(step: Step, task: Task) -> bool:

@@ -13,8 +13,13 @@ from interlock.model.specs import MODEL_PREFIX
 from interlock.model.states import Role, TaskState
 from interlock.model.values import Json, check_value
 
-FRAMING_TOKENS = 16  # that a provider adds around each message or tool
-_PROSE = re.compile(rb"[A-Za-z ]+")
+FRAMING_TOKENS = 32  # that a provider adds around each message, call or tool
+TOOLS_PREAMBLE_TOKENS = 800  # of a provider's own instructions on calling tools
+ANSWER_PREAMBLE_TOKENS = 200  # of ours and the provider's on the answer's schema
+# Indentation, and what can be pronounced. Identifiers, hashes and base64 split into far more tokens.
+_WORDS = re.compile(
+    rb" {4,}|(?<![A-Za-z0-9])[A-Z]?(?![a-z]{0,10}[b-df-hj-np-tv-xz]{4})[a-z]{2,14}(?![A-Za-z0-9]) ?"
+)
 
 # The scope's `value` holds what every request repeats: "system", "tools" and "output".
 
@@ -29,15 +34,7 @@ def say(text: str) -> list[Json]:
 
 def ask(step: Step, scope: Task, model: str, messages: list[Json]) -> None:
     earlier = turns(scope)
-    tokens = _estimate(messages) + FRAMING_TOKENS * len(messages)
-    if last := next((turn for turn in reversed(earlier) if turn.state is TaskState.SUCCEEDED), None):
-        assert last.args is not None
-        tokens += last.output.get("input_tokens", last.args["input_tokens"])
-        tokens += last.output.get("output_tokens") or _estimate(_as_message(last.output))
-    else:
-        fixed = [scope.value["system"], scope.value["output"], *scope.value["tools"]]
-        tokens += _estimate(fixed) + FRAMING_TOKENS * len(fixed)
-    args = {"messages": messages, "input_tokens": tokens}
+    args = {"messages": messages, "input_tokens": _input_tokens(scope, MODEL_PREFIX + model, messages)}
     check_value(args, "its messages")
     fix_call(step, spawn(step, scope, f"model[{len(earlier) + 1}]", Role.MODEL, MODEL_PREFIX + model), args)
 
@@ -91,8 +88,27 @@ def _as_message(reply: Json) -> Json:
     }
 
 
-def _estimate(value: Json) -> int:
-    """On the high side, since it is reserved: three letters to a token, and one for any other byte."""
-    data = orjson.dumps(value)
-    other = len(_PROSE.sub(b"", data))
-    return other + (len(data) - other + 2) // 3
+def _input_tokens(scope: Task, tool: str, messages: list[Json]) -> int:
+    """On the high side, since it is reserved. What this model has counted already is not estimated again."""
+    tokens = _estimate(messages)
+    for turn in reversed(turns(scope)):
+        if turn.state is not TaskState.SUCCEEDED or turn.args is None:
+            continue
+        reply = turn.output
+        tokens += FRAMING_TOKENS * (1 + len(reply["calls"]))
+        if turn.tool == tool and "input_tokens" in reply:
+            return tokens + int(reply["input_tokens"] + reply["output_tokens"])
+        tokens += _estimate([*turn.args["messages"], _as_message(reply)])
+    tokens += _estimate([scope.value["system"]])
+    if tools := scope.value["tools"]:
+        tokens += TOOLS_PREAMBLE_TOKENS + _estimate(tools)
+    if (schema := scope.value["output"]) is not None:  # in the instructions, and in the provider's own field
+        tokens += ANSWER_PREAMBLE_TOKENS + _estimate([schema, schema])
+    return tokens
+
+
+def _estimate(parts: list[Json]) -> int:
+    """Two bytes of a word to a token, as in languages that tokenizers know little; else one byte."""
+    data = orjson.dumps(parts)
+    other = len(_WORDS.sub(b"", data))
+    return other + (len(data) - other + 1) // 2 + FRAMING_TOKENS * len(parts)
