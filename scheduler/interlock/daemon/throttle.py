@@ -19,11 +19,12 @@ class Throttle:
         self._calls = 0
         self._next_at = 0.0
         self._held: deque[tuple[Loaded, Task]] = deque()
+        self._invited: Task | None = None
         self._timer: asyncio.TimerHandle | None = None
 
     def admits(self, loaded: Loaded, task: Task) -> bool:
-        """If not, the task is queued again in its turn."""
-        if self._is_open():
+        """If not, the task is queued again in its turn. A newcomer doesn't pass those that are held."""
+        if self._is_open() and (not self._held or task is self._invited):
             return True
         self._held.append((loaded, task))
         self._look_again()
@@ -58,6 +59,7 @@ class Throttle:
         while self._held and self._is_open():
             loaded, task = self._held.popleft()
             if not (loaded.gone or task.ended):
+                self._invited = task
                 self._queue(loaded, task)
                 break
         self._look_again()
