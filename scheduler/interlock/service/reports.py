@@ -141,7 +141,8 @@ class Reports(Desk):
 def view_at(history: History, seq: int | None = None, *, values: bool = True) -> dict[str, Json]:
     """The run's view just after that event, with `lines`. It needs no database."""
     run = state_at(history, seq)
-    view: dict[str, Json] = orjson.loads(orjson.dumps(views.run_view(run, summary_of(run), values)))
+    shown = views.run_view(run, summary_of(run), values)
+    view: dict[str, Json] = orjson.loads(orjson.dumps(shown, option=orjson.OPT_UTC_Z))
     return view | {"lines": state_lines(run, history, values)}
 
 
