@@ -13,6 +13,8 @@ from benchmarks.targets import grows_at_most, stays_under
 
 FEW_AT_ONCE = {"max_runs": 20}  # so that a backlog takes many claims
 LOOK_SECONDS = 0.005
+_COPY_ID = "$1::text || lpad(n::text, 7, '0')"
+_RENAMED_HISTORY = f"convert_to(replace(convert_from(body, 'UTF8'), $1, {_COPY_ID}), 'UTF8')"
 _BLOCKED_CLAIMS = """
 SELECT count(*) FROM pg_stat_activity
 WHERE datname = current_database() AND wait_event_type = 'Lock' AND query ~ 'interlock\\.claim'"""
@@ -93,7 +95,7 @@ async def _seed(bench: Bench, url: str, finished: int, parked: int) -> str:
         await _copy(connection, "runs", "id", done, finished)
         await _copy(connection, "runs", "id", waiting, parked)
         await _copy(connection, "chunks", "run", done, finished, body="''::bytea")
-        await _copy(connection, "chunks", "run", waiting, parked)
+        await _copy(connection, "chunks", "run", waiting, parked, body=_RENAMED_HISTORY)
         await connection.execute("VACUUM ANALYZE")
     return f"{waiting}{parked:07}"
 
@@ -105,7 +107,7 @@ async def _copy(connection: Connection, table: str, key: str, run: str, copies: 
         table,
     )
     columns = [column["column_name"] for column in listed]
-    changed[key] = f"{key} || lpad(n::text, 7, '0')"
+    changed[key] = _COPY_ID
     changed |= {time: f"{time} - ($2 - n) / 1000.0" for time in ("created_at", "ended_at")}
     await connection.execute(
         f"WITH one AS MATERIALIZED (SELECT * FROM interlock.{table} WHERE {key} = $1) "
