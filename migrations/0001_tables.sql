@@ -27,6 +27,7 @@ CREATE TABLE interlock.plans (
     created_at float8 NOT NULL,
     author text NOT NULL,
     parent text,
+    submitted boolean NOT NULL,  -- and not only proposed by a replan, so it can be the latest
     reason bytea NOT NULL,
     number bigint GENERATED ALWAYS AS IDENTITY,
     PRIMARY KEY (name, version),

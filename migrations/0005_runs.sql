@@ -6,11 +6,14 @@ CREATE FUNCTION interlock.put_plan(
 BEGIN
     IF NOT EXISTS (SELECT FROM interlock.plans WHERE digest = _digest AND name = _name) THEN
         PERFORM pg_advisory_xact_lock(hashtext('interlock plans'), hashtext(_name));
-        INSERT INTO interlock.plans (name, version, digest, document, created_at, author, parent, reason)
-        SELECT _name, coalesce(max(version), 0) + 1, _digest, _document, interlock.now(), _author, _parent, _reason
+        INSERT INTO interlock.plans (name, version, digest, document, created_at, author, parent, reason, submitted)
+        SELECT _name, coalesce(max(version), 0) + 1, _digest, _document, interlock.now(), _author, _parent, _reason,
+               false
         FROM interlock.plans WHERE name = _name
         ON CONFLICT (digest, name) DO NOTHING;
     END IF;
+    UPDATE interlock.plans SET submitted = true
+    WHERE digest = _digest AND name = _name AND _parent IS NULL AND NOT submitted;
     RETURN QUERY SELECT * FROM interlock.plans WHERE digest = _digest AND name = _name;
 END $$;
 
@@ -169,10 +172,10 @@ CREATE FUNCTION interlock.post(_run text, _body bytea, _key bytea, _most_unread 
 RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM FROM interlock.runs WHERE id = _run AND NOT interlock.has_ended(state) FOR NO KEY UPDATE;
-    IF NOT FOUND THEN
-        RETURN false;
-    ELSIF EXISTS (SELECT FROM interlock.mail_keys WHERE run = _run AND key_hash = sha256(_key)) THEN
+    IF EXISTS (SELECT FROM interlock.mail_keys WHERE run = _run AND key_hash = sha256(_key)) THEN
         RETURN true;
+    ELSIF NOT FOUND THEN
+        RETURN false;
     ELSIF (SELECT count(*) FROM interlock.inbox WHERE run = _run) >= _most_unread THEN
         RETURN NULL;
     END IF;

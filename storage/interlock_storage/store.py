@@ -64,9 +64,15 @@ class Workers(Protocol):
 
 class Plans(Protocol):
     async def put_plan(
-        self, name: str, digest: str, document: bytes, author: str, parent: str | None = None, reason: str = ""
+        self,
+        name: str,
+        digest: str,
+        document: bytes,
+        author: str,
+        parent: str | None = None,
+        reason: str = "",
     ) -> rows.PlanRow:
-        """The same digest gives the same version. One with a parent never counts as the latest."""
+        """The same digest gives the same version. It can be the latest once it is put with no parent."""
 
     async def get_plan(self, name: str, version: int | None = None) -> rows.PlanRow | None: ...
 
@@ -83,6 +89,9 @@ class Runs(Protocol):
         """Keys are unique in the database. Concurrent calls share a commit. Raises `BacklogFull`."""
 
     async def get_run(self, run: str) -> rows.RunRow | None: ...
+
+    async def get_runs(self, runs: Sequence[str]) -> list[rows.RunRow]:
+        """Those that exist, in any order."""
 
     async def list_runs(
         self, where: rows.RunFilter, cursor: str | None, limit: int

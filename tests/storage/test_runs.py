@@ -207,3 +207,24 @@ async def test_only_a_finished_run_can_be_erased(store, worker):
     assert [await store.erase("a"), await store.erase("a")] == [True, False]
     assert await store.get_request("q") is None
     assert not (await store.create_run(new_run("b", key="k"))).new
+
+
+async def test_mail_repeated_under_its_key_is_accepted_even_after_the_run_has_ended(store, worker):
+    await worker.start("a")
+    assert await store.post("a", b"1", "k")
+    await worker.write("a", summary=rules.first_summary(1)._replace(state="succeeded"))
+    assert [await store.post("a", b"1", key) for key in ("k", "another")] == [True, False]
+
+
+async def test_many_runs_are_read_at_once(store, worker):
+    for run in "abc":
+        await worker.start(run)
+    assert sorted(row.id for row in await store.get_runs(["c", "missing", "a"])) == ["a", "c"]
+
+
+async def test_a_version_that_a_replan_made_is_the_latest_only_once_it_is_submitted(store):
+    await store.put_plan("q", "first", b"{}", "author")
+    await store.put_plan("q", "second", b"{}", "author", parent="q@1")
+    assert (await store.get_plan("q")).version == 1
+    await store.put_plan("q", "second", b"{}", "author")
+    assert (await store.get_plan("q")).version == 2

@@ -17,6 +17,7 @@ from interlock.model.values import Json
 from interlock.plans.graph import CompiledPlan, Node
 
 MAX_TASKS = 1_000_000
+MAX_EVENTS = 10_000_000  # past them, a run only settles and compensates what it has begun
 
 _NEEDS_OPERATOR = frozenset({Gate.OPERATOR, Gate.RESOLUTION, Gate.EFFECTS_PAUSED})
 _AT_REST = _NEEDS_OPERATOR | {Gate.APPROVAL, Gate.SIGNAL, Gate.TIMER}
@@ -178,6 +179,7 @@ class Run:
     recovery: ev.Replanned | ev.RedoOrdered | None = None  # accepted, and waiting for its compensations
     cancel: ev.CancelRequested | None = None
     end: ev.RunEnded | None = None
+    worst_case: Json = None  # of its latest version
     needs: frozenset[str] = frozenset()  # what a worker must offer to run it
 
     tasks: dict[str, Task] = field(default_factory=dict)

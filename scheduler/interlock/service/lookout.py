@@ -15,7 +15,7 @@ from interlock_storage.store import Store, Topic
 REST_RATIO = 9
 MIN_REST = 0.005
 MAX_REST = 2.0
-SWEEP_WIDTH = 4  # reads at once
+SWEEP_WIDTH = 500  # runs in one read
 
 Wanted = Callable[[rows.RunRow], bool]
 
@@ -100,12 +100,13 @@ class Lookout:
                 runs = [run for run, watches in self._watches.items() if any(w.wanted for w in watches)]
                 with contextlib.suppress(rows.StoreError):  # waiters sleep through an outage
                     for start in range(0, len(runs), SWEEP_WIDTH):
-                        await asyncio.gather(*map(self._look, runs[start : start + SWEEP_WIDTH]))
+                        await self._look(runs[start : start + SWEEP_WIDTH])
                 await asyncio.sleep(min(max((now() - began) * REST_RATIO, MIN_REST), MAX_REST))
 
-    async def _look(self, run: str) -> None:
-        if any(watch.wanted for watch in self._watches.get(run, ())):
-            self._tell(run, await self._store.get_run(run))
+    async def _look(self, runs: list[str]) -> None:
+        found = {row.id: row for row in await self._store.get_runs(runs)}
+        for run in runs:
+            self._tell(run, found.get(run))
 
     def _tell(self, run: str, row: rows.RunRow | None) -> None:
         for watch in self._watches.get(run, ()):

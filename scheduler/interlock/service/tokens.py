@@ -18,8 +18,8 @@ from interlock_storage import rows
 PREFIX = "ilk_"  # so that a scanner can find one that has leaked
 MAX_ROLES = 32
 
-# With no colon or space, and not this word, a token can't pass in a history for a rule or a reconciler.
-_NAME = re.compile(r"(?!reconciler$)\w[\w.@+-]{0,127}")
+# With no colon or space, and not these words, a token can't pass in a history for a rule or anyone else.
+_NAME = re.compile(r"(?!(?:reconciler|admin)$)\w[\w.@+-]{0,127}")
 
 
 def hash_of(token: str) -> str:
@@ -33,7 +33,8 @@ class Tokens(Desk):
         self._caller.require(OPERATOR, "create a token")
         if not _NAME.fullmatch(door.name(name, "a token's name")):
             raise InvalidInput(
-                f"a token can't be named {door.shown(name)}. Use letters, digits and . @ + - _"
+                f"a token can't be named {door.shown(name)}. Use letters, digits and . @ + - _ "
+                'and not the reserved names "admin" and "reconciler".'
             )
         if isinstance(roles, str) or not 0 < len(roles) <= MAX_ROLES:
             raise InvalidInput(f"a token needs a list of 1 to {MAX_ROLES} roles, such as {', '.join(ROLES)}.")

@@ -76,7 +76,7 @@ def run_view(
         {task.path: task_view(task, values) for task in tasks},
         len(run.tasks) - 1,
         r.Writes(**writes(run)),
-        own_copy(started.worst_case),
+        own_copy(run.worst_case),
     )
 
 

@@ -22,6 +22,7 @@ class MemoryStore:
         self._incarnations = itertools.count(1)
         self._workers: dict[int, Worker] = {}
         self._tools: dict[str, bytes] = {}
+        self._submitted: set[str] = set()  # digests that may be a plan's latest
         self._plans: list[rows.PlanRow] = []
         self._runs: dict[str, Run] = {}
         self._unfinished: dict[str, Run] = {}
@@ -205,6 +206,8 @@ class MemoryStore:
         parent: str | None = None,
         reason: str = "",
     ) -> rows.PlanRow:
+        if parent is None:
+            self._submitted.add(digest)
         versions = [plan for plan in self._plans if plan.name == name]
         if known := next((plan for plan in versions if plan.digest == digest), None):
             return known
@@ -215,7 +218,12 @@ class MemoryStore:
     async def get_plan(self, name: str, version: int | None = None) -> rows.PlanRow | None:
         versions = (plan for plan in reversed(self._plans) if plan.name == name)
         return next(
-            (p for p in versions if (p.parent is None if version is None else p.version == version)), None
+            (
+                p
+                for p in versions
+                if (p.digest in self._submitted if version is None else p.version == version)
+            ),
+            None,
         )
 
     async def plan_by_digest(self, digest: str) -> rows.PlanRow | None:
@@ -256,6 +264,9 @@ class MemoryStore:
     async def get_run(self, run: str) -> rows.RunRow | None:
         return self._runs[run].view(self._now()) if run in self._runs else None
 
+    async def get_runs(self, runs: Sequence[str]) -> list[rows.RunRow]:
+        return [self._runs[run].view(self._now()) for run in runs if run in self._runs]
+
     async def list_runs(
         self, where: rows.RunFilter, cursor: str | None, limit: int
     ) -> tuple[list[rows.RunRow], str | None]:
@@ -267,10 +278,10 @@ class MemoryStore:
         return self._runs[run].history(after, limit) if run in self._runs else rows.History([], {})
 
     async def post(self, run: str, body: bytes, key: str | None = None) -> bool:
+        if run in self._runs and key in self._runs[run].mail_keys:
+            return True
         if not (record := self._unfinished.get(run)):
             return False
-        if key in record.mail_keys:
-            return True
         if len(record.inbox) >= rules.MAX_UNREAD_MAIL:
             raise rules.inbox_full(run)
         if key is not None:

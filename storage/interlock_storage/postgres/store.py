@@ -200,7 +200,7 @@ class PostgresStore:
 
     async def get_plan(self, name: str, version: int | None = None) -> rows.PlanRow | None:
         if version is None:
-            return await self._plan("name = $1 AND parent IS NULL ORDER BY version DESC", name)
+            return await self._plan("name = $1 AND submitted ORDER BY version DESC", name)
         return await self._plan("name = $1 AND version = $2::bigint", name, version)
 
     async def plan_by_digest(self, digest: str) -> rows.PlanRow | None:
@@ -226,6 +226,11 @@ class PostgresStore:
     async def get_run(self, run: str) -> rows.RunRow | None:
         found = await self._pool.fetch(f"{views.RUNS} WHERE id = $1", run)
         return views.run_row(found[0]) if found else None
+
+    async def get_runs(self, runs: Sequence[str]) -> list[rows.RunRow]:
+        return [
+            views.run_row(row) for row in await self._pool.fetch(f"{views.RUNS} WHERE id = ANY($1)", runs)
+        ]
 
     async def list_runs(
         self, where: rows.RunFilter, cursor: str | None, limit: int

@@ -18,7 +18,7 @@ _PATHLESS = (ev.TaskSpawned, ev.OutcomeContradicted)  # their task is not there 
 def new_run(plan: CompiledPlan, started: ev.RunStarted) -> Run:
     run = Run(plan, started, version=started.version, tools=started.tools, seq=started.seq, at=started.at)
     run.root = scopes.add_task(run, ev.ROOT, plan.root, None, Role.PLAN)
-    run.needs = run.count_needs()
+    run.needs, run.worst_case = run.count_needs(), started.worst_case
     run.agenda.clear()
     return run
 

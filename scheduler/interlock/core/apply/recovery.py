@@ -19,7 +19,7 @@ def _(run: Run, root: Task, event: ev.OrderHeld) -> None:
 @applies(ev.Replanned)
 def _(run: Run, root: Task, event: ev.Replanned) -> None:
     run.plan, run.version, run.tools = compiled(event.document), event.version, run.tools | event.tools
-    run.needs = run.count_needs()
+    run.needs, run.worst_case = run.count_needs(), event.worst_case
     _recover(run, event)
 
 
