@@ -156,7 +156,7 @@ ACCEPTED = {
         FORK + "a, b -> j",
     ),
     "a join of one branch's fan": ({"r": ROUTER, "a": V, "b": V, "j": V}, "r ?yes-> a, b -> j\nr ?no-> END"),
-    "a plain edge beside a route": ({"r": ROUTER, "a": V, "j": V}, "r ?yes-> a\nr, a -> j"),
+    "a plain edge beside a route": ({"r": ROUTER, "a": V, "j": V}, "r ?yes-> a\nr ?no-> END\nr, a -> j"),
     "a write before a race": ({"w": SAVE, "a": V, "b": V, "j": V | {"join": "first"}}, "w -> a, b -> j"),
     "a person's own label": ({"a": refund(), "b": V}, "a ?rework-> b"),
     "a tested field": ({"o": ORDER, "a": reads("has(nodes.o.x) ? nodes.o.x : nodes.o.extra.any.thing")},),
@@ -180,9 +180,18 @@ def test_a_sound_plan_raises_no_alarm(case):
     assert report.defects + report.warnings == ()
 
 
+def test_the_last_parent_of_an_any_join_needs_no_test():
+    either = reads("has(nodes.a) ? nodes.a : nodes.b", join="any")
+    nodes = {"a": V, "b": V, "j": either}
+    assert checked(nodes, "a, b -> j").warnings == ()
+    assert "has(nodes.b)" in checked(nodes, "a -> j\nb ?error-> j").warnings[0].message
+
+
 WARNED = {
     "no edge for when it can't": ({"a": agent() | {"route": "output"}, "b": V}, "a ?yes-> b"),
     'no edge for "no"': ({"r": ROUTER, "a": V}, "r ?yes-> a"),
+    'has no edge for "no"': ({"r": ROUTER, "a": V, "b": V}, "r ?yes-> a\nr -> b"),
+    "no labelled edge": ({"r": V | {"route": "output"}, "a": V}, "r -> a"),
     'both write "order/1"': ({"a": refund(), "b": refund(cents=6)},),
     'ends at node "b"': ({"r": ROUTER, "a": V | {"verify": "true"}, "b": V}, FORK),
     "Test with has(nodes.a)": ({"a": V, "b": V, "j": reads("nodes.a", join="any")}, "a, b -> j"),

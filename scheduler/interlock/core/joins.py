@@ -30,6 +30,8 @@ def admit(step: Step, task: Task) -> bool:
 
 def _joined(step: Step, task: Task) -> bool:
     node = task.node
+    if node.join == "partial":
+        return not task.undecided
     needed = {"all": len(node.edges_in), "quorum": node.quorum}.get(node.join, 1)
     if node.join == "quorum" and task.taken >= needed:
         _cancel_racers(step, task)
@@ -38,10 +40,8 @@ def _joined(step: Step, task: Task) -> bool:
         return not task.undecided
     untaken = _untaken(task)
     failed = [(name, source) for name, source in untaken if source.state is TaskState.FAILED]
-    if failed and node.join == "partial":
-        return True
     # A race forgave these failures in the hope of a winner.
-    if lost := [(name, t) for name, t in failed if t.node.feeds and t.label not in t.node.labels]:
+    if lost := [(name, t) for name, t in failed if t.node.feeds == "quorum" and t.label not in t.node.labels]:
         name, source = lost[0]
         endings.fail(step, task, "error", f"too few of its inputs succeeded; {name}: {source.reason}")
     else:

@@ -54,16 +54,25 @@ def _on_route(node: Node) -> Iterator[str]:
             f"a model chooses the route of node {name}, and there is no edge for when it can't. "
             f"Draw {quoted(node.name + '?escalated')}."
         )
-    if not node.labels & {PLAIN, ELSE, "escalated"} and (
-        lost := (node.route.outcomes or frozenset()) - node.labels
-    ):
+    if node.labels & {ELSE, "escalated"}:
+        return
+    if node.labels <= {PLAIN}:
+        yield f"node {name} has a route and no labelled edge, so it blocks the run. Draw one for each label."
+    elif lost := (node.route.outcomes or frozenset()) - node.labels:
         yield f"node {name} has no edge for {listing(sorted(lost))}, so that route blocks the run. Draw one."
 
 
 def _on_optional_inputs(node: Node, findings: Findings) -> None:
     parents = {edge.source for edge in node.edges_in}
+    one_has_output = node.join != "partial" and not any(
+        edge.labels & FAILURE_LABELS for edge in node.edges_in
+    )
     for keys, compiled in templates(node):
-        if needed := sorted(compiled.untested & parents):
+        needed = sorted(compiled.untested & parents)
+        # In `has(nodes.a) ? nodes.a : nodes.b`, the last parent has an output if no other has.
+        if len(needed) == 1 and one_has_output and parents <= compiled.nodes:
+            continue
+        if needed:
             findings.warn(
                 (*node.place, *keys),
                 f"node {quoted(node.name)} is skipped unless {listing(needed)} gave an output, though its "

@@ -58,7 +58,7 @@ class Choices:
     def _masks_of(self, node: Node) -> dict[str, int]:
         if node.name not in self._masks:
             masks = self._masks[node.name] = {label: 1 << n for n, label in enumerate(sorted(node.labels))}
-            if node.route and PLAIN in masks:  # a plain edge is taken whatever the route gives
+            if node.route and PLAIN in masks:  # a plain edge is taken beside any label that has an edge
                 given = node.route.outcomes or (FAILURE_LABELS if self._cautious else ())
                 masks[PLAIN] = sum(
                     bit for label, bit in masks.items() if label not in FAILURE_LABELS or label in given
