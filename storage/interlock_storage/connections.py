@@ -163,7 +163,8 @@ class Pool:
         connection.raw.terminate()
 
     async def _connect(self) -> Connection:
-        address, why, start = Address(self._url), "", self._good_host
+        address, start = Address(self._url), self._good_host
+        reasons = [""] * len(address.urls)
         for step in range(len(address.urls)):
             host = (start + step) % len(address.urls)
             try:
@@ -183,6 +184,8 @@ class Pool:
                 self._good_host = host
                 self._open.add(connection)
                 return connection
+            reasons[host] = why
+        why = "; ".join(dict.fromkeys(reasons))  # a standby's reason alone would hide the primary's
         raise rows.Unavailable(f"cannot connect to the database at {address.name}: {why}")
 
 

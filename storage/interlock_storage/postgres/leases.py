@@ -66,6 +66,8 @@ async def on_own_thread(
 
     threading.Thread(target=run, name="interlock-leases", daemon=True).start()
     ended = asyncio.wrap_future(outcome)
+    # Once this call is cancelled, no one else reads how the keeper ended, and asyncio would log it.
+    ended.add_done_callback(lambda _: ended.exception())
     try:
         await asyncio.shield(ended)
     except asyncio.CancelledError:
