@@ -101,15 +101,17 @@ def _processes(server: Postgres) -> list[int]:
 
 @contextmanager
 def _filled(disk: Path) -> Iterator[None]:
-    filler = disk / "filler"
+    def resize(size: object) -> bool:
+        return not subprocess.run(
+            ["mount", "-o", f"remount,size={size}", disk], capture_output=True
+        ).returncode
+
+    # Shrinking it is far quicker than filling it, and is refused if Postgres has just written more.
+    wait_until(lambda: resize(shutil.disk_usage(disk).used), PATIENCE)
     try:
-        with filler.open("wb") as file:
-            while free := shutil.disk_usage(disk).free:
-                with suppress(OSError):  # Postgres took some of it first
-                    os.posix_fallocate(file.fileno(), filler.stat().st_size, (free + 1) // 2)
         yield
     finally:
-        filler.unlink()
+        resize(DISK_SIZE)
 
 
 @contextmanager

@@ -75,7 +75,7 @@ async def _send(ctx: Context, name: str, account: str) -> str:
 
 
 def _entry(ctx: Context, name: str, account: str) -> bytes:
-    key, token = ctx.idempotency_key, ctx.fencing_token or None
+    key, token = ctx.idempotency_key, None if name.endswith("/look") else ctx.fencing_token
     return json.dumps(
         {"name": name, "account": account, "key": key, "token": token, "pid": os.getpid()}
     ).encode()
