@@ -147,7 +147,7 @@ BUGS = (
         "a decision changes a task without an event",
         ("replay",),
         f"{_CORE}results:_route",
-        {"return is_open": "task.output = None\n    return is_open"},
+        {"return is_open": "task.attempts += 1\n    return is_open"},
     ),
     Bug(
         "a grant is taken for a ticket that was given back",

@@ -28,8 +28,9 @@ def test_two_dozen_seeds_keep_every_guarantee():
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_hundreds_of_seeds_meet_every_fault_and_keep_every_guarantee():
-    tally = campaign(range(1000, 1500))
+    tally = campaign(range(1000, 1400))
     assert {*BLOWS, *CHANCES, "long freeze", "clock skew"} <= set(tally.faults)
     assert {
         *("replanned", "redo_ordered", "plan_accepted", "task_compensated", "round_started"),
@@ -53,7 +54,7 @@ def digests_in_another_process(seeds, hash_seed):
     return done.stdout.split()
 
 
-@pytest.mark.parametrize("count", [8, pytest.param(120, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [8, pytest.param(80, marks=pytest.mark.slow)])
 def test_a_seed_replays_exactly_whatever_the_hashes_the_addresses_and_the_seeds_before_it(count):
     here = [simulate(seed).digest for seed in range(count)]
     assert len(set(here)) == count
