@@ -29,12 +29,29 @@ if TYPE_CHECKING:
     from interlock.model.requests import RunFilter, Supplied
     from interlock.model.states import RunState, TaskState
     from interlock.plans.defects import PlanError
-    from interlock.plans.document import Plan
+    from interlock.plans.document import (
+        Agent,
+        AgentTool,
+        Approval,
+        Budget,
+        Graph,
+        Map,
+        Node,
+        Plan,
+        Planner,
+        Quorum,
+        ToolCheck,
+        Wait,
+    )
     from interlock.tools import Context, Tool, lifespan, tool
 
 __all__ = [
+    "Agent",
+    "AgentTool",
+    "Approval",
     "Blocked",
     "BlockingClient",
+    "Budget",
     "Caller",
     "Client",
     "Conflict",
@@ -43,14 +60,19 @@ __all__ = [
     "Escalate",
     "Failed",
     "Forbidden",
+    "Graph",
     "InterlockError",
     "InvalidInput",
+    "Map",
     "NeedsRepair",
+    "Node",
     "NotApplied",
     "NotFound",
     "Overloaded",
     "Plan",
     "PlanError",
+    "Planner",
+    "Quorum",
     "RunFilter",
     "RunHandle",
     "RunState",
@@ -59,9 +81,11 @@ __all__ = [
     "Supplied",
     "TaskState",
     "Tool",
+    "ToolCheck",
     "Transient",
     "Unauthenticated",
     "Unreachable",
+    "Wait",
     "lifespan",
     "tool",
 ]
@@ -82,7 +106,10 @@ _HOMES = {
     "model.requests": ("RunFilter", "Supplied"),
     "model.states": ("RunState", "TaskState"),
     "plans.defects": ("PlanError",),
-    "plans.document": ("Plan",),
+    "plans.document": (
+        *("Plan", "Node", "Agent", "AgentTool", "Approval", "Budget", "Graph", "Map", "Planner"),
+        *("Quorum", "ToolCheck", "Wait"),
+    ),
     "tools": ("Context", "Tool", "lifespan", "tool"),
 }
 
