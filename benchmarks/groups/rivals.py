@@ -46,7 +46,7 @@ async def whole_graphs(bench: Bench) -> list[Row]:
         figures = await _race(bench, job, lambda _, took: took / seconds, 1, warm_up=fan(10))
         title = f"{name}: {job.tasks:,} nodes, with a critical path of {seconds:g} s"
         row = sooner_than_rival(Row(title, "critical paths", figures), 1)
-        row.target += f", and {NEAR_CRITICAL_PATH} critical paths"
+        row.target += f", and within {NEAR_CRITICAL_PATH} critical paths"
         if (figures.get(OURS, Figure()).value or 0) > NEAR_CRITICAL_PATH:
             row.holds = False
         rows.append(row)

@@ -47,7 +47,8 @@ def test_both_rivals_do_each_job(tmp_path):
 def test_each_workload_passes_its_check(tmp_path, group):
     rows, _ = tiny(tmp_path, group, "--engines=interlock")
     assert {row["name"] for row in rows} == set(GROUPS[group].rows)
-    assert all(figure["samples"] for row in rows for figure in row["figures"].values() if group != "costs")
+    measured = [row for row in rows if not row["title"].startswith("An estimate")]  # tiny work may use no CPU
+    assert all(figure["samples"] for row in measured for figure in row["figures"].values())
 
 
 @pytest.mark.slow
