@@ -12,7 +12,6 @@ import platformdirs
 from interlock import Context, Failed, NotApplied, Transient, tool
 
 HOME = Path(os.environ.get("INTERLOCK_HOME") or platformdirs.user_data_path("interlock")).expanduser()
-FREE = {"turns": 0, "tokens": 0, "usd": 0}  # these tools call no model
 RECEIPTS = {"r-1": "Taxi from the airport", "r-2": "Hotel, three nights during a trade fair"}
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS reports (report PRIMARY KEY, cents);
@@ -38,7 +37,7 @@ class Payment:
     cents: int
 
 
-@tool(effect="idempotent", max_cost=FREE)
+@tool(effect="idempotent")
 def save_draft(ctx: Context, lines: list[Line]) -> Report:
     """Safe to repeat, since it overwrites the report's one row."""
     report = Report(lines, sum(line.cents for line in lines))
@@ -46,7 +45,7 @@ def save_draft(ctx: Context, lines: list[Line]) -> Report:
     return report
 
 
-@tool(effect="idempotent", max_cost=FREE)
+@tool(effect="idempotent")
 def notify(ctx: Context, to: str, text: str, fault: bool = False) -> None:
     """Safe to repeat, since the mail server drops a key that it has seen."""
     sql("INSERT OR IGNORE INTO mail VALUES (?, ?, ?)", ctx.idempotency_key, to, text)
@@ -54,7 +53,7 @@ def notify(ctx: Context, to: str, text: str, fault: bool = False) -> None:
         raise Transient("the mail server hung up")
 
 
-@tool(effect="read_only", timeout="1s", max_cost=FREE)
+@tool(effect="read_only", timeout="1s")
 async def read_receipt(ctx: Context, receipt: str, fault: bool = False) -> str:
     """Say what a receipt is for."""
     if fault and ctx.attempt == 1:
@@ -64,7 +63,7 @@ async def read_receipt(ctx: Context, receipt: str, fault: bool = False) -> str:
     return RECEIPTS[receipt]
 
 
-@tool(effect="destructive", timeout="2s", max_cost=FREE)
+@tool(effect="destructive", timeout="2s")
 async def pay(ctx: Context, cents: int, fault: bool = False) -> Payment:
     """Not safe to repeat: the bank books every request."""
     sql("INSERT INTO payments VALUES (?, ?, ?)", ctx.idempotency_key, ctx.run_id, cents)

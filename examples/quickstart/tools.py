@@ -13,7 +13,6 @@ import platformdirs
 from interlock import Context, Failed, NotApplied, Transient, tool
 
 HOME = Path(os.environ.get("INTERLOCK_HOME") or platformdirs.user_data_path("interlock")).expanduser()
-FREE = {"turns": 0, "tokens": 0, "usd": 0}  # these tools call no model
 PRICES = {"kettle": 4200, "teapot": 2500}
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS orders (id INTEGER PRIMARY KEY, run, item, cents, refunded, UNIQUE (run, item));
@@ -34,7 +33,7 @@ class Receipt:
     cents: int
 
 
-@tool(effect="idempotent", max_cost=FREE)
+@tool(effect="idempotent")
 def place_orders(ctx: Context) -> list[int]:
     """Give this run orders of its own, so that the example can be run again."""
     with shop() as db:
@@ -45,7 +44,7 @@ def place_orders(ctx: Context) -> list[int]:
         ]
 
 
-@tool(effect="read_only", max_cost=FREE)
+@tool(effect="read_only")
 def get_order(ctx: Context, order_id: int) -> Order:
     """Look an order up."""
     with shop() as db:
@@ -55,7 +54,7 @@ def get_order(ctx: Context, order_id: int) -> Order:
     return order
 
 
-@tool(effect="destructive", resources=["order/{order_id}"], timeout="10s", max_cost=FREE)
+@tool(effect="destructive", resources=["order/{order_id}"], timeout="10s")
 def refund(ctx: Context, order_id: int, cents: int) -> Receipt:
     """Pay money back. It reads, waits and then writes, so it is correct only under the order's lock."""
     with shop() as db:

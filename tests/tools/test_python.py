@@ -72,9 +72,18 @@ def test_a_spec_comes_from_the_function_which_can_still_be_called():
 
 
 def test_a_tool_that_could_charge_is_unbounded_where_it_declares_nothing():
-    def think(ctx): ...
+    def think(ctx):
+        ctx.charge(turns=1)
+
+    def delegate(ctx):
+        think(ctx)
+
+    def pay(ctx):
+        ctx.deps.charge(key=ctx.idempotency_key)
 
     assert tool(effect="read_only")(think).spec.max_cost == UNBOUNDED
+    assert tool(effect="read_only")(delegate).spec.max_cost == UNBOUNDED
+    assert tool(effect="read_only")(pay).spec.max_cost == FREE
     assert tool(effect="read_only", max_cost={"usd": 1})(think).spec.max_cost == Limit(usd=1.0)
 
 

@@ -72,7 +72,7 @@ class Tool(Generic[P, R]):
         except ValueError as error:
             raise fault_in(self.function, str(error)) from None
         return ToolSpec(
-            **{"max_cost": UNBOUNDED if signature.context else FREE, **self._declared},
+            **{"max_cost": UNBOUNDED if signature.may_charge else FREE, **self._declared},
             description=inspect.getdoc(self.function) or "",
             input=signature.input,
             output=signature.output,
