@@ -40,7 +40,7 @@ def event_from(view: dict[str, Json]) -> ev.Event:
 
 
 def as_iso(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat()
+    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
 
 
 def as_seconds(iso: Json) -> float:
