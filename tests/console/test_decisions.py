@@ -52,6 +52,17 @@ def test_a_rejection_from_the_keyboard_takes_the_failure_edge_and_pays_nothing(s
     assert site.writes(number) == [("close", False)]
 
 
+def test_an_approver_chooses_the_edge_that_a_rejection_takes(site, visit):
+    nodes = {"ask": {"approval": {"subject": "the draft"}}, "redo": {"after": ["ask?revise"], "value": 1}}
+    site.post("/plans", {"plan": "review", "nodes": nodes})
+    page = visit(f"approvals/{site.approval(site.start('review'))}")
+    button(page, "Reject").click()
+    page.get_by_label("Edge to take").select_option("revise")
+    button(page.get_by_role("dialog"), "Reject").click()
+    link(page, "Follow the run").click()
+    expect(page.locator('.taken[data-link="ask redo"]')).to_have_text("revise")
+
+
 def test_a_stale_page_cannot_approve_what_was_decided_meanwhile(site, visit, refusals):
     run = site.start("refund-order", order_id=(number := unique()))
     request = site.approval(run)
@@ -122,7 +133,7 @@ def test_an_operator_says_that_a_lost_call_happened_and_the_queue_behind_it_move
     [(_, key)] = site.writes(number)
     page = visit()
     link(page.get_by_role("listitem").filter(has_text=run), "Settle").click()
-    for shown in (key, "the carrier hung up", "a person must decide", f"send in {behind}"):
+    for shown in (key, "the carrier hung up", "tracking is down", f"send in {behind}"):
         expect(page.get_by_role("main")).to_contain_text(shown)
 
     order(page, "It happened", output="by hand")

@@ -30,6 +30,7 @@ def test_the_emergency_stop_holds_an_approved_refund_and_says_so_on_every_page(s
     site.post(f"/approvals/{site.approval(run)}/approve", {})
     page.goto(f"{site.daemon.url}/#/runs/{run}")
     expect(page.get_by_text("waits for the emergency stop to be lifted")).to_be_visible()
+    expect(button(page, "Resume")).to_have_count(0)  # the run itself is not paused
     assert site.writes(number) == []
 
     link(page, "lifts it").click()

@@ -93,6 +93,15 @@ def test_a_map_opens_into_its_items_and_a_cycle_shows_its_rounds(site, visit):
     assert site.get(f"/runs/{run}")["output"] == 2**53 + 1
 
 
+def test_a_stored_plan_opens_inside_the_run_that_uses_it(site, visit):
+    site.post("/plans", {"plan": "outer", "nodes": {"report": {"plan": "write-report@1"}}})
+    page = visit(f"runs/{site.start('outer')}?task=report")
+    link(page, "Open its graph").click()
+    expect(box(page, "write")).to_contain_text("2 of 2 done")
+    expect(box(page, "publish")).to_contain_text("waiting")
+    expect(button(page, "Send signal")).to_be_visible()
+
+
 def test_a_plan_shows_its_bounds_beside_its_runs_and_what_changed(site, visit):
     name = f"plan-{unique()}"
     text = (SHOP / "refund.yaml").read_text().replace("refund-order", name)

@@ -49,7 +49,7 @@ export function Part({ title, children }: { title: string; children: ComponentCh
 
 export function OpenGraph({ outline, path }: { outline: Outline; path: string }) {
   const node = nodeAt(outline, path);
-  if (!node || !inside(outline, node)) return null;
+  if (!node || !inside(outline, node) || /#(cycle|plan)[^/]*$/.test(path)) return null;
   return (
     <a class="button" href={amended({ tab: null, scope: path, task: null, group: null })}>
       Open its graph

@@ -6,12 +6,13 @@ import { typed } from "../json";
 import { JsonField, Order, ReasonField } from "../parts/orders";
 import type { RunSummary, TaskDetail } from "../replies";
 
+const BLOCKING = ["operator", "resolution", "effects_paused"]; // the gates that block a run
+
 export const hasBlockedTask = (run: RunSummary) => run.waiting.some(({ on }) => on === "operator");
 
 /** Paused, or blocked as a whole, as when a late result contradicts what a person said. */
 export const isHeld = ({ state, waiting }: RunSummary) =>
-  state === "paused" ||
-  (state === "blocked" && !waiting.some(({ on }) => on === "operator" || on === "resolution"));
+  state === "paused" || (state === "blocked" && !waiting.some(({ on }) => BLOCKING.includes(on)));
 
 export function RunOrders({ run }: { run: RunSummary }) {
   const caller = useCaller();

@@ -57,7 +57,7 @@ export function SignIn({ done }: { done: () => void }) {
         </Form>
       </Card>
       <p class="muted">
-        No token? Ask an operator to make one with <code>interlock tokens create</code>.
+        An operator makes one with <code>interlock tokens create</code>.
       </p>
     </main>
   );

@@ -55,6 +55,11 @@ async def ship(ctx: Context, order_id: str) -> str:
     return "shipped"
 
 
+@ship.reconcile
+async def find_parcel(order_id: str) -> str:
+    raise ConnectionError("the carrier's tracking is down")
+
+
 @tool(effect="read_only")
 async def step(name: str, seconds: float) -> None:
     await asyncio.sleep(seconds)
