@@ -72,7 +72,7 @@ def test_a_run_behind_an_unknown_outcome_stops_too_and_names_it(shop):
     first = interlock("run", lost, expect=3)
     second = interlock("run", shop.plan(pay={"tool": "refund", "args": {"order": "7", "cents": 2}}), expect=3)
     assert "queued behind pay" in second.out and shop.ledger == ["refund 7 1"]
-    assert "frozen" in interlock("locks").out and "a person" in interlock("runs", "unknown").out
+    assert "frozen" in interlock("locks").out and "a person" in interlock("outcomes", "list").out
 
     paste(second, "--applied", value="1")
     paste(first, "--resume")

@@ -37,6 +37,7 @@ def test_listings_page_and_a_filter_cancels_many(shop, monkeypatch):
 
     interlock("runs", "erase", runs[1], expect=2)
     interlock("runs", "erase", runs[0])
+    assert interlock("db", "--json").json["up_to_date"]
     assert interlock("db", "prune", "--older-than", "0s").out == "Deleted 1 run.\n"
     assert listed() == [runs[1], *runs[3:]]
 

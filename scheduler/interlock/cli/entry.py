@@ -26,6 +26,7 @@ COMMANDS = {
         "plans": "Submit, list and compare plan versions.",
         "runs": "Start, inspect and steer runs.",
         "approvals": "Approve or reject the calls that wait for a person.",
+        "outcomes": "See the writes that may or may not have applied.",
         "tools": "See what the workers offer.",
         "stats": "See where time and money go.",
         "audit": "Check the guarantees over stored histories.",

@@ -49,12 +49,23 @@ class Command(click.Command):
 
 
 class Group(click.Group):
+    """Given no command, it runs its `default`, if it has one."""
+
     command_class = Command
 
-    def __init__(self, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, **settings)
+    def __init__(self, *args: Any, default: str | None = None, **settings: Any) -> None:
+        super().__init__(*args, invoke_without_command=bool(default), **settings)
         self.add_help_option = False
         self.params += shared_options()
+        self._default = default
+
+    def invoke(self, ctx: click.Context) -> Any:
+        status = super().invoke(ctx)
+        if ctx.invoked_subcommand or not self._default:
+            return status
+        command = self.commands[self._default]
+        with command.make_context(self._default, [], parent=ctx) as inner:
+            return command.invoke(inner)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

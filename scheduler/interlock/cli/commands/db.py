@@ -12,7 +12,7 @@ from interlock.cli.parameters import DURATION
 from interlock.model.errors import InvalidInput
 
 
-@click.group(cls=Group)
+@click.group(cls=Group, default="status")
 def db() -> None:
     """Migrate, inspect and prune the database."""
 

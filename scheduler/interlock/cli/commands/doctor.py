@@ -136,7 +136,7 @@ async def _fleet(operations: Operations) -> AsyncIterator[Finding]:
             len({each.run for each in outcomes.items}),
             outcomes.next,
             "with an unknown outcome",
-            "runs unknown",
+            "outcomes list",
         ),
     ):
         if number:

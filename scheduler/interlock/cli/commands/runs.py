@@ -9,7 +9,7 @@ from interlock.cli.commands import runs_orders, runs_reports
 from interlock.cli.connection import connect
 from interlock.cli.following import Follower
 from interlock.cli.frame import Group, Invocation
-from interlock.cli.layout import badge, count, dim, glimpse, table, when
+from interlock.cli.layout import count, dim
 from interlock.cli.moves import conclude, moves, say_if_unattended
 from interlock.cli.pages import MAX_LISTED, collect
 from interlock.cli.parameters import input_option, is_file, key_option, run_filter
@@ -150,28 +150,6 @@ async def events(this: Invocation, run: str, follow: bool, after: int) -> None:
         else:
             found = await _events(operations, run, after, follow)
             terminal.reply(Page(found), map(encode, found))
-
-
-@runs.command()
-@click.option("--run", metavar="RUN", help="Only this run's.")
-async def unknown(this: Invocation, run: str | None) -> None:
-    """List the calls whose outcome is unknown, oldest first."""
-    async with connect(this) as operations:
-        page = await collect(partial(operations.outcomes.list, run=run))
-    rows = (
-        [
-            each.run,
-            each.task,
-            str(each.attempt),
-            when(each.since),
-            "a person" if each.needs_person else "its reconciler",
-            each.key or "",
-            [badge(each.effect), f" {each.tool} {glimpse(each.args)}"],
-        ]
-        for each in page.items
-    )
-    headings = ["run", "task", "attempt", "since", "waits for", "idempotency key", "call"]
-    this.terminal.reply(page, table(headings, rows, empty="No outcome is unknown."))
 
 
 for _command in (*runs_reports.COMMANDS, *runs_orders.COMMANDS):

@@ -7,7 +7,7 @@ from interlock.cli.frame import Group, Invocation
 from interlock.cli.layout import table, when
 
 
-@click.group(cls=Group)
+@click.group(cls=Group, default="list")
 def tokens() -> None:
     """Create, list and revoke API tokens."""
 
