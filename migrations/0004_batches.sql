@@ -102,7 +102,8 @@ BEGIN
     UPDATE interlock.fences SET number = _number, lap = _number / 128, reply = NULL
     WHERE incarnation = _me AND lap = (_number - 1) / 128 AND number = _number - 1;
     IF NOT FOUND THEN
-        SELECT * INTO _fence FROM interlock.fences WHERE incarnation = _me;
+        -- The lock is a write, so a repeat waits for a synchronous standby that may not have the batch yet.
+        SELECT * INTO _fence FROM interlock.fences WHERE incarnation = _me FOR NO KEY UPDATE;
         IF NOT FOUND THEN
             RAISE 'incarnation % is marked dead', _me USING ERRCODE = 'IL001';
         ELSIF _fence.number <> _number OR _number < 1 THEN
