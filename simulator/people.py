@@ -132,7 +132,7 @@ class People:
         trial = self._trial
         if not (request := at_once(self._store.get_request(unknown.request))) or request.state != "open":
             return
-        receipt: Json = trial.world.inquire(unknown.key, unknown.attempt)
+        receipt: Json = trial.world.inquire(unknown.idempotency_key, unknown.attempt)
         if not receipt and (left := unknown.settle_after - trial.timeline.date()) > 0:
             self._later(left, self._resolve, run, unknown)  # the call may still arrive
             return

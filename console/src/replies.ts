@@ -157,7 +157,7 @@ export type Outcome = {
   effect: Effect;
   args: Json;
   resources: string[];
-  key: string | null;
+  idempotency_key: string | null;
   ending: string;
   error: string | null;
   since: Time;

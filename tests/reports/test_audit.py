@@ -109,8 +109,8 @@ def holder(run, token, start, seconds=10.0, capacity=1, slot=0):
     stage.now = start
     stage.play(until=lambda: stage.calls).now += seconds
     history = history_of(stage.play(), run)
-    history = changed(history, find(history, ev.LockGranted), token=token, slot=slot)
-    return changed(history, find(history, ev.AttemptStarted), token=token)
+    history = changed(history, find(history, ev.LockGranted), fencing_token=token, slot=slot)
+    return changed(history, find(history, ev.AttemptStarted), fencing_token=token)
 
 
 def test_runs_that_take_turns_pass_in_whatever_order_they_are_read():

@@ -42,7 +42,7 @@ async def test_an_unknown_outcome_shows_its_key_and_who_is_behind_it(scheduler, 
 
     [outcome] = await until(with_a_queue)
     assert (outcome.run, outcome.attempt, outcome.needs_person) == (lost.id, 1, True)
-    assert outcome.key and "hung up" in outcome.error and outcome.behind[0].run == second.id
+    assert outcome.idempotency_key and "hung up" in outcome.error and outcome.behind[0].run == second.id
     assert (await scheduler.locks.list()).items[0].state == "frozen"
 
     await lost.resolve("pay", attempt=1, applied=False)

@@ -88,7 +88,7 @@ function Doubt({ outcome }: { outcome: Outcome }) {
       <Card title="The call">
         <Facts
           of={{
-            Key: <Resources of={outcome.key ? [outcome.key] : []} />,
+            Key: <Resources of={outcome.idempotency_key ? [outcome.idempotency_key] : []} />,
             Tool: (
               <span class="row">
                 <Names of={[outcome.tool]} /> <EffectClass effect={outcome.effect} />

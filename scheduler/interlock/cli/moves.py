@@ -100,7 +100,7 @@ def _resolve(outcome: UnknownOutcome, run: str) -> Move:
     )
     if not outcome.needs_person:
         return f"{whose} is for its reconciler to settle:", [["run", "--resume", outcome.run]]
-    key = f" (its idempotency key is {outcome.key})" if outcome.key else ""
+    key = f" (its idempotency key is {outcome.idempotency_key})" if outcome.idempotency_key else ""
     left = (outcome.settle_after - datetime.now(UTC)).total_seconds()
     wait = f" The call may still arrive in the next {format_duration(round(left))}." if left >= 1 else ""
     words = ["runs", "resolve", outcome.run, outcome.task, "--attempt", str(outcome.attempt)]

@@ -256,7 +256,7 @@ class LockGranted(Event):
     ticket: int
     index: int
     slot: int
-    token: int
+    fencing_token: int
 
 
 class LocksReleased(Event):
@@ -277,7 +277,7 @@ class AttemptStarted(Event):
     attempt: int
     effect: Effect
     deadline: float
-    token: int = 0
+    fencing_token: int = 0
     reserved: Usage = NOTHING
 
 
@@ -304,7 +304,7 @@ class OutcomeUnknown(Event):
     attempt: int
     ending: Ending
     request: str
-    key: str
+    idempotency_key: str
     settle_after: float  # its deadline plus grace
     error: str = ""
     usage: Usage = NOTHING

@@ -339,7 +339,7 @@ class UnknownOutcome:
     effect: Effect
     args: Json  # value
     resources: list[str]  # value
-    key: str  # the idempotency key to look for in the outside system
+    idempotency_key: str  # to look for in the outside system
     ending: str
     error: str | None  # value
     since: datetime
@@ -385,7 +385,7 @@ class LockView:
     run: str
     task: str
     state: Literal["waiting", "held", "frozen"]
-    token: int
+    fencing_token: int
     capacity: int
     slot: int | None
     since: datetime

@@ -80,7 +80,7 @@ async def _view(
         task.effect,
         own_copy(task.args) if values else None,
         list(task.resources) if values else [],
-        event.key,
+        event.idempotency_key,
         event.ending.value,
         (event.error or None) if values else None,
         moment(event.at),

@@ -155,7 +155,7 @@ def _attempts(events: Iterable[ev.Event], values: bool) -> list[r.Attempt]:
     attempts: list[r.Attempt] = []
     for event in events:
         if isinstance(event, ev.AttemptStarted):
-            token = event.token or None
+            token = event.fencing_token or None
             attempts.append(
                 r.Attempt(event.attempt, moment(event.at), None, None, None, token, _cost(NOTHING))
             )

@@ -28,7 +28,7 @@ async def list_outcomes(this: Invocation, run: str | None) -> None:
             str(each.attempt),
             when(each.since),
             "a person" if each.needs_person else "its reconciler",
-            each.key or "",
+            each.idempotency_key,
             [badge(each.effect), f" {each.tool} {glimpse(each.args)}"],
         ]
         for each in page.items

@@ -82,7 +82,7 @@ def _(run: Run, task: Task, event: ev.LocksRequested) -> None:
 @applies(ev.LockGranted)
 def _(run: Run, task: Task, event: ev.LockGranted) -> None:
     assert task.ticket is not None
-    task.ticket.slots[event.index], task.ticket.token = event.slot, event.token
+    task.ticket.slots[event.index], task.ticket.token = event.slot, event.fencing_token
     if task.ticket.held:
         move(run, task, READY)
         run.agenda.append(task)

@@ -54,7 +54,7 @@ class Holds:
 
     def _judge(self, holds: list[Hold]) -> list[Breach]:
         """Tickets are served in the order of their tokens, so a grant is judged by the lower ones alone."""
-        holds.sort(key=lambda hold: hold.grant.token)
+        holds.sort(key=lambda hold: hold.grant.fencing_token)
         keep = max(hold.capacity for hold in holds)
         found = []
         longest: list[Hold] = []  # of the lower tickets, those released last, in that order
@@ -64,10 +64,12 @@ class Holds:
             grant = hold.grant
             rival = longest[-hold.capacity] if 0 < hold.capacity <= len(longest) else None
             neighbour = by_slot.get(grant.slot)
-            if before and before.grant.token == grant.token:
+            if before and before.grant.fencing_token == grant.fencing_token:
                 if (before.run, before.grant.ticket) == (hold.run, grant.ticket):
                     continue  # the same run was read twice
-                found.append(_conflict(f"two tickets have the fencing token {grant.token}", before, hold))
+                found.append(
+                    _conflict(f"two tickets have the fencing token {grant.fencing_token}", before, hold)
+                )
             elif rival and self._overlap(rival, hold):
                 text = f"it was granted a resource with a capacity of {hold.capacity} that was fully held"
                 if rival.grant.at > hold.until:
@@ -135,7 +137,9 @@ class Tickets:
                 "exclusion", "its call started without all its locks", ticket.drawn if ticket else None, event
             )
             return
-        if ticket.intent or any(hold.grant.token != event.token for hold in ticket.holds.values()):
+        if ticket.intent or any(
+            hold.grant.fencing_token != event.fencing_token for hold in ticket.holds.values()
+        ):
             breach("exclusion", "its fencing token is not a fresh one", ticket.intent or ticket.drawn, event)
         ticket.intent = ticket.busy = event
 

@@ -54,7 +54,7 @@ def _move(run: Run, task: Task, values: bool) -> _Move:
     match task.gate:
         case Gate.RESOLUTION:
             resolve = ["runs", "resolve", run.id, task.path, "--attempt", str(task.attempts)]
-            key = f" for the idempotency key {task.doubt.event.key}" if values else ""
+            key = f" for the idempotency key {task.doubt.event.idempotency_key}" if values else ""
             # "Applied" comes last: pasted without thought, it can't cause a second write.
             return [
                 f"{name} may or may not have applied. Look in the outside system{key}. If it did not:",

@@ -161,7 +161,7 @@ class Teller:
         notes = [
             *([str(event.effect)] if event.effect is not Effect.READ_ONLY else []),
             *([f"attempt {event.attempt}"] if event.attempt > 1 else []),
-            *([f"fencing token {event.token}"] if event.token else []),
+            *([f"fencing token {event.fencing_token}"] if event.fencing_token else []),
             *([f"after {format_duration(queued)} waiting for a slot"] if queued >= NOTABLE_WAIT else []),
         ]
         note = f" ({', '.join(notes)})" if notes else ""
