@@ -118,13 +118,13 @@ END $$;
 CREATE FUNCTION interlock.mail_json(_id bigint, _run text, _body bytea) RETURNS json LANGUAGE sql STABLE
 RETURN json_build_array(_id, _run, CASE WHEN length(_body) <= 256 THEN encode(_body, 'base64') END);
 
--- Gives [now, whether a sweep is due, drain, paused classes, mail, idler peers]. It takes no lock.
+-- Gives [now, whether a sweep is due, drain, paused classes, mail, idler peers, fewest runs]. It takes no lock.
 CREATE FUNCTION interlock.pulse(_me bigint, _most_mail int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
     _now constant float8 := interlock.now();
     _worker record;
 BEGIN
-    SELECT w.name, w.queues, l.runs INTO _worker
+    SELECT w.name, w.queues, w.offers, l.runs INTO _worker
     FROM interlock.workers w, interlock.leases l WHERE w.incarnation = _me AND l.incarnation = _me AND NOT w.dead;
     RETURN json_build_array(
         _now,
@@ -139,6 +139,10 @@ BEGIN
         (SELECT count(*) FROM interlock.leases l
          WHERE l.state = 'active' AND l.runs < _worker.runs AND l.seen_at + l.seconds >= _now AND (
              SELECT w.listed AND (w.queues = '{}' OR _worker.queues = '{}' OR w.queues && _worker.queues)
+             FROM interlock.workers w WHERE w.incarnation = l.incarnation)),
+        (SELECT min(l.runs) FROM interlock.leases l
+         WHERE l.state = 'active' AND l.incarnation <> _me AND l.seen_at + l.seconds >= _now AND (
+             SELECT w.listed AND w.queues = _worker.queues AND w.offers = _worker.offers
              FROM interlock.workers w WHERE w.incarnation = l.incarnation)));
 END $$;
 

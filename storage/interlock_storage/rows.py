@@ -251,6 +251,7 @@ class Pulse:
     paused: frozenset[str]
     mail: list[Mail]  # for the runs that it owns; bounded
     idler_peers: int  # live, active, listed workers on a shared queue that own fewer runs
+    fewest_runs: int | None = None  # that any such worker with the same queues and tools last reported
 
 
 @dataclass(slots=True)

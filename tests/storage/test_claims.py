@@ -134,6 +134,15 @@ async def test_a_drain_holds_for_a_name_across_incarnations(store):
     assert not (await store.pulse(drained.id)).drain
 
 
+async def test_a_pulse_gives_the_fewest_runs_of_any_active_twin(store):
+    me = await Driver.join(store, "me", queues=["eu"])
+    await Driver.join(store, "elsewhere", queues=["us"])
+    assert (await store.pulse(me.id)).fewest_runs is None
+    twin = await Driver.join(store, "twin", queues=["eu"])
+    await on_leases(store, lambda leases: leases.renew(twin.id, "active", 3, 0))
+    assert (await store.pulse(me.id)).fewest_runs == 3
+
+
 async def test_a_pulse_counts_the_idler_peers_that_could_take_its_work(store):
     me = await Driver.join(store, "me", queues=["eu"])
     await Driver.join(store, "idle")

@@ -19,6 +19,8 @@ from interlock_storage import rows
 
 MAX_CLAIM = 100  # runs at once
 DEFERENCE = 0.1  # seconds that a busy worker leaves a run to an idler one
+LEAD = 8  # runs by which it may get ahead of its twins; each further lead adds a deference
+MAX_DEFERENCE = 0.5
 
 _log = logging.getLogger("interlock.worker")
 
@@ -40,6 +42,7 @@ class Incarnation:
         self._wants_room = self._claiming = False
         self._starting: set[str] = set()
         self._idler_peers = 0
+        self._fewest_runs: int | None = None
         self._reported = "active"
 
     async def live(self) -> None:
@@ -98,6 +101,7 @@ class Incarnation:
         pulse = await means.store.pulse(self.number)
         means.setting.rules.paused = pulse.paused
         self._idler_peers, self._told_to_drain = pulse.idler_peers, pulse.drain
+        self._fewest_runs = pulse.fewest_runs
         self._follow_drain()
         self.custody.deliver(pulse.mail, loads)
         self.custody.driver.dispatch()
@@ -105,7 +109,7 @@ class Incarnation:
     async def claim(self, limit: int) -> int:
         custody, unsure = self.custody, self._unsure
         held = [*custody.runs, *custody.broken, *self._starting] if unsure else None
-        defer = DEFERENCE if self._idler_peers and custody.runs and not self.only else 0
+        defer = self._deference()
         self._claiming = True
         try:
             claimed = await self._means.store.claim(
@@ -144,8 +148,19 @@ class Incarnation:
         while True:
             room = await persist(self._claim_what_fits, self._means.metrics)
             if not room:
-                deferring = self._idler_peers and self.custody.runs
-                await wait_for_bell(self.work, min(DEFERENCE, poll) if deferring else poll)
+                await wait_for_bell(self.work, min(DEFERENCE, poll) if self._deference() else poll)
+
+    def _deference(self) -> float:
+        if self.only or not self.custody.runs:
+            return 0
+        if (lead := self._lead()) >= LEAD:
+            return min(DEFERENCE * lead / LEAD, MAX_DEFERENCE)
+        return DEFERENCE if self._idler_peers else 0
+
+    def _lead(self) -> int:
+        """A burst is over before any load is reported, so this counts its own runs as they are now."""
+        # Doubling the others' old figure keeps the ups and downs of a steady load from counting.
+        return 0 if self._fewest_runs is None else len(self.custody.runs) - 2 * self._fewest_runs
 
     async def _claim_what_fits(self) -> bool:
         """Whether there may be more to take at once."""
@@ -171,7 +186,8 @@ class Incarnation:
         driver, most = self.custody.driver, self._means.config.worker.max_runs
         if driver.draining:
             return 0
-        return max(0, min(MAX_CLAIM, most - len(driver.runs), driver.free - len(driver.ready)))
+        bite = min(max(lead // 2, LEAD), MAX_CLAIM) if (lead := self._lead()) >= LEAD else MAX_CLAIM
+        return max(0, min(bite, most - len(driver.runs), driver.free - len(driver.ready)))
 
     async def _keep_polling(self) -> None:
         while True:

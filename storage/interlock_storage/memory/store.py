@@ -79,10 +79,14 @@ class MemoryStore:
         now, paused = self._now(), frozenset(self._paused["effect"])
         if not (me := self._alive(incarnation)):
             return rows.Pulse(now, False, paused, [], 0)
-        peers = (w for w in self._workers.values() if w.joined.listed and w.row.state == "active")
+        peers = [w for w in self._workers.values() if w.joined.listed and w.row.state == "active"]
+        twins = (
+            w for w in peers if (w.joined.queues, w.joined.offers) == (me.joined.queues, me.joined.offers)
+        )
+        fewest = min((w.row.runs for w in twins if w is not me and not w.lapsed(now)), default=None)
         idler = sum(w.row.runs < me.row.runs and not w.lapsed(now) and w.shares_a_queue(me) for w in peers)
         mail = sorted(mail for run in self._owned(me) for mail in run.mail)[: rules.MAX_MAIL_PER_REPLY]
-        return rows.Pulse(now, me.row.name in self._paused["worker"], paused, mail, idler)
+        return rows.Pulse(now, me.row.name in self._paused["worker"], paused, mail, idler, fewest)
 
     async def claim(
         self,

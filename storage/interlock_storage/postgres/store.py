@@ -86,10 +86,10 @@ class PostgresStore:
         reply = await self._pool.value(
             "SELECT interlock.pulse($1, $2)", incarnation, rules.MAX_MAIL_PER_REPLY
         )
-        now, sweep_due, drain, paused, mail, idler_peers = orjson.loads(reply)
+        now, sweep_due, drain, paused, mail, idler_peers, fewest = orjson.loads(reply)
         if sweep_due:
             await self._pool.fetch("SELECT interlock.sweep()")
-        return rows.Pulse(now, drain, frozenset(paused), await self._read_mail(mail), idler_peers)
+        return rows.Pulse(now, drain, frozenset(paused), await self._read_mail(mail), idler_peers, fewest)
 
     async def claim(
         self,
