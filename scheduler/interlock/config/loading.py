@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from interlock.config.settings import Config, describe_fault
 from interlock.model.errors import InvalidInput
+from interlock.plans.defects import paste_hint
 from interlock.plans.source import decode
 
 FILE_NAME = "interlock.toml"
@@ -43,8 +44,10 @@ def load_config(path: Path | None = None, *, beside: Path | None = None) -> Conf
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         what, _, where = str(error).partition(" (at ")
-        place = ":".join([str(path), *re.findall(r"\d+", where)])
-        raise InvalidInput(f"{place}: this is not valid TOML. {what}.") from None
+        numbers = re.findall(r"\d+", where)
+        place = ":".join([str(path), *numbers])
+        line = text.split("\n")[int(numbers[0]) - 1] if numbers else ""
+        raise InvalidInput(f"{place}: this is not valid TOML. {what}.{paste_hint(line)}") from None
     except (RecursionError, ValueError):
         raise InvalidInput(f"{path}: a value is too deep or too long to read. Simplify it.") from None
     return _validate(table, path.absolute().parent, path, text)
