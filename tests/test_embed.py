@@ -1,9 +1,7 @@
 import asyncio
-import re
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -11,14 +9,15 @@ import interlock
 from interlock import InterlockError, InvalidInput, Plan, Scheduler, Unreachable, tool
 from interlock.config import config_from
 from interlock.service import open_database
+from tests.support.manual import examples, printed_by
 from tests.support.shop import LOOK, Shop, plan
 
 
 def test_the_manuals_example_prints_what_it_says_on_an_embedded_database(tmp_path):
-    manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
-    (tmp_path / "example.py").write_text(code := re.findall(r"(?s)```python\n(.*?)```", manual)[0])
+    [code] = examples("python.md", "python")
+    (tmp_path / "example.py").write_text(code)
     done = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.stdout.splitlines(), done.stderr) == (re.findall(r"print.*  # (.*)", code), "")
+    assert (done.stdout.splitlines(), done.stderr) == (printed_by(code), "")
 
 
 def test_every_public_name_exists_and_importing_the_package_loads_none():

@@ -1,14 +1,13 @@
 """A model's limits, and a loop from another framework, on a virtual clock."""
 
 import asyncio
-import re
 from itertools import pairwise
 
 import pytest
 
 from interlock import Context, Transient, tool
 from interlock.testing import Harness
-from tests.support.daemon import REPOSITORY
+from tests.support.manual import examples, printed_by
 
 
 def limited(script, **limits):
@@ -96,8 +95,6 @@ def test_a_loop_whose_reply_is_lost_starts_again_and_pays_again():
 
 def test_the_guide_to_existing_agents_prints_what_it_says(database_url, monkeypatch, capsys):
     monkeypatch.setenv("INTERLOCK_DATABASE_URL", database_url)
-    [code] = re.findall(
-        r"```python\n(.*?)```", (REPOSITORY / "docs/existing-agents.md").read_text(), re.DOTALL
-    )
+    [code] = examples("existing-agents.md", "python")
     exec(code, {"__name__": "__main__"})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", code)
+    assert capsys.readouterr().out.splitlines() == printed_by(code)

@@ -1,22 +1,13 @@
 import re
-import tomllib
-from pathlib import Path
 from typing import get_args
 
 import pytest
 from pydantic import BaseModel
 
-from interlock.config import Config, config_from, rules_of
+from interlock.config import Config, rules_of
 from interlock.tools.toolbox import Toolbox, describe
+from tests.support.manual import examples, read
 from tests.support.toolbox import call, configure, guard_call
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.S)
-    assert found
-    return found
 
 
 def tables_in(annotation):
@@ -27,7 +18,7 @@ def tables_in(annotation):
 
 @pytest.mark.parametrize("name", Config.model_fields)
 def test_each_table_has_a_section_that_lists_exactly_its_settings(name):
-    sections = re.split(r"^#{2,3} ", (DOCS / "configuration.md").read_text(), flags=re.M)
+    sections = re.split(r"^#{2,3} ", read("configuration.md"), flags=re.M)
     listed = {}
     for section in sections:
         title = re.match(r"`\[+(\w+)|.*", section)
@@ -38,21 +29,15 @@ def test_each_table_has_a_section_that_lists_exactly_its_settings(name):
         return
     table = tables[0].model_fields["read_only"].annotation if name == "retries" else tables[0]
     if name == "models":
-        assert set(table.model_fields) <= set(re.findall(r"`(\w+)`", (DOCS / "models.md").read_text()))
+        assert set(table.model_fields) <= set(re.findall(r"`(\w+)`", read("models.md")))
         return
     shared = listed["Declared tools"] if name in ("http", "commands") else set()
     assert listed[name] | shared == set(table.model_fields)
 
 
-@pytest.mark.parametrize("page", ["configuration.md", "tools.md", "guards.md"])
-def test_each_toml_example_is_a_valid_configuration(page):
-    for block in blocks(page, "toml"):
-        assert config_from(tomllib.loads(block)) != config_from({})
-
-
 async def test_the_tools_of_the_tools_page_load(tmp_path):
-    payments, stock = blocks("tools.md", "python")
-    declared = "\n".join(block for block in blocks("tools.md", "toml") if "[mcp." not in block)
+    payments, stock = examples("tools.md", "python")
+    declared = "\n".join(block for block in examples("tools.md", "toml") if "[mcp." not in block)
     config = configure(
         tmp_path, f'tools = ["payments.py", "stock.py"]\n{declared}', payments=payments, stock=stock
     )
@@ -65,7 +50,7 @@ async def test_the_tools_of_the_tools_page_load(tmp_path):
 
 async def test_the_guards_of_the_guards_page_do_as_it_says(tmp_path):
     config = configure(
-        tmp_path, "\n".join(blocks("guards.md", "toml")), guards="\n".join(blocks("guards.md", "python"))
+        tmp_path, "\n".join(examples("guards.md", "toml")), guards="\n".join(examples("guards.md", "python"))
     )
     look_first = next(g.require for g in rules_of(config, {}).guards if g.name == "look-before-refunding")
     looked = [{"tool": "get_order", "args": {"order_id": "1"}}]

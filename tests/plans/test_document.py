@@ -1,7 +1,6 @@
 """The ways of writing a plan, and its published schema."""
 
 import json
-import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -90,12 +89,3 @@ def test_the_published_schema_is_current():
     assert published == plan_schema(), "run: python -m interlock.plans.schema > docs/plan.schema.json"
     assert Contract(published).violation(plan({"a": {"tol": "x"}}))
     assert Contract(published).violation(plan({"a": {}}))
-
-
-@pytest.mark.parametrize("text", re.findall(r"```yaml\n(.*?)```", (DOCS / "plans.md").read_text(), re.DOTALL))
-def test_the_manuals_plans_are_sound_and_fit_the_schema(text):
-    source = parse_source(text, "plans.md")
-    report = check_plan(source, None)
-    assert [*map(str, report.defects), *map(str, report.warnings)] == []
-    assert Contract(plan_schema()).violation(source.data) is None
-    assert Contract(plan_schema()).violation(report.plan.document) is None

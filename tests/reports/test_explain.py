@@ -12,6 +12,7 @@ from interlock.model.errors import NotFound
 from interlock.reports.audit import audit
 from interlock.reports.explain import explain
 from tests.support.histories import LOST_REPLY, history_of, refund, refund_awaiting_approval
+from tests.support.manual import examples
 from tests.support.stage import MODEL, Stage, reply
 
 GOLDEN = Path(__file__).with_name("refund.txt")
@@ -122,8 +123,7 @@ def test_a_tools_error_cannot_forge_a_line_or_drive_the_terminal():
 
 
 def test_the_manuals_excerpt_is_from_that_story():
-    manual = (Path(__file__).parents[2] / "docs" / "history.md").read_text()
-    excerpt = manual.split("```text\n")[1].split("```")[0].splitlines()
+    [excerpt] = map(str.splitlines, examples("history.md", "text"))
     assert excerpt and set(excerpt) <= set(GOLDEN.read_text().splitlines())
 
 

@@ -2,12 +2,12 @@
 
 import json
 import os
-import re
 import subprocess
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from tests.support.manual import examples
 from tests.support.programs import need
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -64,5 +64,4 @@ def read_yaml(text: str) -> list[dict]:
 
 
 def examples_in_the_manual() -> list[dict]:
-    page = (ROOT / "docs" / "kubernetes.md").read_text()
-    return [read_yaml(block)[0] for block in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)]
+    return [read_yaml(block)[0] for block in examples("kubernetes.md", "yaml")]

@@ -1,13 +1,10 @@
-import re
-from pathlib import Path
+from tests.support.manual import examples
 
-PAGE = Path(__file__).parents[2] / "docs" / "testing.md"
+CODE = "\n".join(examples("testing.md", "python"))
 
 # The page's examples are tests already, so they are collected from here as they stand.
-exec(compile("\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.S)), PAGE, "exec"))
+exec(compile(CODE, "testing.md", "exec"))
 
 
 def test_the_page_has_its_examples():
-    assert (
-        sum(name.startswith("test_") for name in globals()) == PAGE.read_text().count("\ndef test_") + 1 > 5
-    )
+    assert sum(name.startswith("test_") for name in globals()) == CODE.count("\ndef test_") + 1 > 5

@@ -1,0 +1,103 @@
+"""The parts of the manual that are made from the code. Running this module writes them again."""
+
+import inspect
+import itertools
+import re
+
+import click
+
+from interlock.api.openapi import route_table
+from interlock.cli.entry import root
+from interlock.daemon import fleet, tallies
+from interlock.daemon.metrics import Metrics
+from interlock.model.states import TASK_MOVES, TaskState
+from interlock_storage.rows import Census
+from tests.support.manual import PAGES, read
+
+PART = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.S)
+SHARED = ("json", "config", "help")
+FILTER = ("states", "of_plan", "queue", "status", "search", "since", "until")
+
+
+def current(page: str) -> str:
+    return PART.sub(lambda part: f"{part[1]}\n{MAKERS[part[2]]().strip()}\n\n{part[3]}", read(page))
+
+
+def reference(group: click.Group = root, path: str = "interlock") -> str:
+    text = ""
+    for name in group.list_commands(click.Context(group)):
+        command = group.get_command(click.Context(group), name)
+        if isinstance(command, click.Group):
+            text += f"\n## {name}\n\n{inspect.cleandoc(command.help)}\n{reference(command, f'{path} {name}')}"
+        else:
+            text += f"\n## {name}\n" * (group is root) + entry(command, f"{path} {name}")
+    return text
+
+
+def entry(command: click.Command, path: str) -> str:
+    context = click.Context(command)
+    options = [p for p in command.params if isinstance(p, click.Option) and p.name not in SHARED]
+    usage = [piece for piece in command.collect_usage_pieces(context) if options or piece != "[OPTIONS]"]
+    filtered = any(option.name == "of_plan" for option in options)
+    records = [o.get_help_record(context) for o in options if not (filtered and o.name in FILTER)]
+    rows = [
+        f"| `{flag}` | {meaning.partition('  [')[0]} |".replace("N|@", "N\\|@") for flag, meaning in records
+    ]
+    text = f"\n### `{' '.join([path, *usage])}`\n\n{inspect.cleandoc(command.help)}\n"
+    text += "\nIt takes the [filter](#filters).\n" * filtered
+    return text + ("\n".join(["", "| Option | Meaning |", "|---|---|", *rows, ""]) if rows else "")
+
+
+def worker_metrics() -> str:
+    metrics = Metrics()
+    # A family with no sample yet doesn't show its labels.
+    tallied = (
+        each for each in vars(metrics).values() if isinstance(each, tallies.Counter | tallies.Histogram)
+    )
+    labels = {name: names for name, _, names in (each._about for each in tallied)}
+    ours = (family for family in metrics.registry.collect() if family.name.startswith("interlock_"))
+    return metric_table((family, labels.get(family.name, ())) for family in ours)
+
+
+def fleet_metrics() -> str:
+    gauges = fleet.gauges(Census({}, [], {}, {}, {}, frozenset(), 0), now=0)
+    return metric_table((gauge, gauge.samples[0].labels) for gauge in gauges)
+
+
+def metric_table(families) -> str:
+    lines = ["| Metric | Type | Labels | Meaning |", "|---|---|---|---|"]
+    for family, labels in families:
+        name = family.name + "_total" * (family.type == "counter")
+        named = ", ".join(f"`{label}`" for label in labels)
+        lines.append(f"| `{name}` | {family.type} | {named} | {family.documentation} |")
+    return "\n".join(lines)
+
+
+def task_states() -> str:
+    """The most states that all lead to one another share a box, and an arrow of the box stands for each."""
+    groups = (g for size in range(len(TaskState), 0, -1) for g in itertools.combinations(TaskState, size))
+    box = next(g for g in groups if all(b in TASK_MOVES[a] for a, b in itertools.permutations(g, 2)))
+    shared = frozenset.intersection(*(TASK_MOVES[state] for state in box))
+    lines = ["flowchart LR", 'subgraph box[" "]', *(f"  {state}" for state in box), "end"]
+    lines += [f"box --> {state}" for state in TaskState if state in shared and state not in box]
+    for state, moves in TASK_MOVES.items():
+        left = moves - shared - {state} if state in box else moves - {state}
+        if left >= {*box}:
+            lines.append(f"{state} --> box")
+            left -= {*box}
+        lines += [f"{state} --> {target}" for target in TaskState if target in left]
+    return "```mermaid\n" + "\n  ".join(lines) + "\n```"
+
+
+MAKERS = {
+    "commands": reference,
+    "routes": route_table,
+    "worker metrics": worker_metrics,
+    "fleet metrics": fleet_metrics,
+    "task states": task_states,
+}
+
+if __name__ == "__main__":
+    for name, path in PAGES.items():
+        if (text := current(name)) != read(name):
+            path.write_text(text, encoding="utf-8")
