@@ -31,6 +31,9 @@ from interlock.plans.schema import plan_schema
 from interlock_storage.rows import Census
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
+# Users are handed these, so how they are made is no promise. Nor are the members that only Interlock calls.
+_HANDED = ("Context", "Edges", "Group", "HarnessRun", "PlanError", "RunHandle", "Tool")
+_INNER = ("Caller.require", "Edges.follow", "ScriptedModel.call", "Tool.signature", "Tool.spec")
 
 
 def surface() -> list[str]:
@@ -53,11 +56,14 @@ def _python() -> Iterator[str]:
         for name in module.__all__:
             found, path = getattr(module, name), f"{module.__name__}.{name}"
             yield from _class(path, found) if isinstance(found, type) else _function(path, found)
+    for name, group in vars(interlock.Client("http://localhost")).items():  # it connects on first use
+        if not name.startswith("_"):
+            yield from _class(f"interlock.Client.{name}", type(group))
 
 
 def _class(path: str, kind: type) -> Iterator[str]:
     yield path
-    yield from (f"{path} is a {parent.__name__}" for parent in kind.__mro__[1:] if _is_public(parent))
+    yield from (f"{path} extends {parent.__name__}" for parent in kind.__mro__[1:] if _is_public(parent))
     if issubclass(kind, enum.Enum):
         yield from (f"{path}.{member.name} = {member.value!r}" for member in kind)
         return
@@ -65,10 +71,12 @@ def _class(path: str, kind: type) -> Iterator[str]:
         yield from (f"{path}.{field}" for field in kind.model_fields)
     elif dataclasses.is_dataclass(kind):
         yield from (f"{path}.{field.name}" for field in dataclasses.fields(kind))
-    elif inspect.isfunction(kind.__init__) and not _is_protocol(kind):
+    elif inspect.isfunction(kind.__init__) and not (_is_protocol(kind) or _is_handed(kind)):
         yield from _function(path, kind)
     ours = [parent for parent in kind.__mro__ if parent.__module__.startswith("interlock")]
     for name in {name for parent in ours for name in vars(parent) if not name.startswith(("_", "model_"))}:
+        if f"{kind.__name__}.{name}" in _INNER:
+            continue
         member = getattr(kind, name, None)
         if isinstance(member, property) and _is_protocol(group := member.fget.__annotations__.get("return")):
             yield from _class(f"{path}.{name}", group)
@@ -80,6 +88,10 @@ def _class(path: str, kind: type) -> Iterator[str]:
 
 def _is_public(kind: type) -> bool:
     return kind.__name__ in interlock.__all__
+
+
+def _is_handed(kind: type) -> bool:
+    return any(parent.__name__ in _HANDED for parent in kind.__mro__)
 
 
 def _is_protocol(kind: object) -> bool:

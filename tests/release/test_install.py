@@ -14,7 +14,7 @@ import pytest
 from tests.support.daemon import REPOSITORY, serving
 from tests.support.programs import need
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]  # the first install downloads every dependency
 
 NEWEST_PYTHON = "python3.14"
 SOURCES = ["LICENSE", "README.md", "migrations", "pyproject.toml", "scheduler", "storage"]
