@@ -23,6 +23,7 @@ MAX_UNFINISHED = 200  # orders; past it, the load waits
 # How far the last quarter's median may stand above the second's. The first quarter is for warming up.
 ALLOWED_GROWTH = {"memory_mb": 2.0, "connections": 2.0, "open_files": 4.0, "threads": 4.0}
 
+_ESTABLISHED = "01"
 _LOOK = {"tool": "look", "args": {"order": "survey", "account": "${{ item }}"}}
 _SURVEY = {
     "plan": "survey",
@@ -146,9 +147,16 @@ async def _sample(daemon: Daemon, connection: Connection) -> dict[str, float]:
         "connections": await connection.fetchval(
             "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'interlock'"
         ),
-        "open_files": len(os.listdir(process / "fd")),
+        "open_files": len(os.listdir(process / "fd")) - _clients(daemon),
         "threads": len(os.listdir(process / "task")),
     }
+
+
+def _clients(daemon: Daemon) -> int:
+    """Connections that the load still keeps open: as many as its busiest moment needed."""
+    port = f":{int(daemon.url.rpartition(':')[2]):04X}"
+    sockets = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:])
+    return sum(fields[1].endswith(port) and fields[3] == _ESTABLISHED for fields in sockets)
 
 
 def _cpu_seconds(daemon: Daemon) -> float:

@@ -55,7 +55,7 @@ class Report:
     faults: Counter[str] = field(default_factory=Counter)
     ledger: Verdict | None = None
     turned_away: Counter[str] = field(default_factory=Counter)  # by the careful bank
-    retried_by_operator: Counter[str] = field(default_factory=Counter)
+    operator: Counter[str] = field(default_factory=Counter)
     audited_events: int = 0
     problems: list[str] = field(default_factory=list)
 
@@ -113,7 +113,7 @@ class _Storm:
                 self.report.faults[fault.__name__] += 1
                 self._say(
                     f"{time.monotonic() - began:4.0f}s  fault {self.report.faults.total()} of {strikes}: "
-                    f"{fault.__name__}, after {self._writes_made()} of {self._writes_asked} writes"
+                    f"{fault.__name__}, after {len(self._bank.written)} of {self._writes_asked} writes"
                 )
             await self._settle()
         self.report.seconds = round(time.monotonic() - began)
@@ -130,7 +130,7 @@ class _Storm:
         chance = random.Random(f"{self.report.seed}/{self.report.faults.total()}")
         await self._wait("two healthy workers", lambda: len(self._healthy()) >= 2)
         behind = MAX_BURSTS_BEHIND * self._burst
-        await self._wait("earlier orders", lambda: self._writes_asked - self._writes_made() < behind)
+        await self._wait("earlier orders", lambda: self._writes_asked - len(self._bank.written) < behind)
         enough = self._writes_asked + self._burst
         strike_at = len(self._bank.ledger) + chance.randint(self._burst // 10, self._burst // 2)
         while self._writes_asked < enough:
@@ -151,28 +151,29 @@ class _Storm:
         self._acknowledged[order.order] = run.id
 
     async def _settle(self) -> None:
-        """With no more faults, every run must end. One that asks for an operator is retried, and counted."""
+        """With no more faults, every run must end. Each that asks for an operator gets one."""
         await self._wait("every order to be taken", lambda: len(self._acknowledged) == len(self._placed))
         await self._wait("the workers to be back", lambda: len(self._healthy()) == WORKERS)
         deadline = time.monotonic() + PATIENCE
         while left := await self._runs(_UNFINISHED):
             if time.monotonic() > deadline:
-                raise Stuck(f"{len(left)} runs did not end, such as {left[0]}")
+                self.report.problems.append(f"{len(left)} runs did not end, such as {left[0]}")
+                return
             for run in left:
                 if run.state is RunState.BLOCKED:
-                    await self._retry(run)
+                    await self._attend(run)
             await asyncio.sleep(faults.LEASE / 2)
 
-    async def _retry(self, run: RunSummary) -> None:
+    async def _attend(self, run: RunSummary) -> None:
+        """Do as the run's reason says. These two need a person by design."""
         reason = run.reason or ""
-        # By design, a call needs a person if it keeps meeting its worker's death, or outlives its grace.
-        cause = "suspect" if "suspect" in reason else "contradiction" if self._bank.careful else None
-        if cause is None:
-            raise Stuck(f"run {run.id} is blocked: {reason}")
         with contextlib.suppress(Conflict):
-            await self._ask(lambda client: client.runs.retry(run.id))
-            self.report.retried_by_operator[cause] += 1
-            self._say(f"retried {run.key}: {reason}")
+            if "is the suspect" in reason:
+                await self._ask(lambda client: client.runs.retry(run.id))
+                self.report.operator["retried a suspect"] += 1
+            elif "settled the other way" in reason and self._bank.careful:
+                await self._ask(lambda client: client.runs.resume(run.id))
+                self.report.operator["resumed after a contradiction"] += 1
 
     async def _reckon(self) -> None:
         report, runs = self.report, {run.id: run for run in await self._runs(RunFilter())}
@@ -220,6 +221,3 @@ class _Storm:
 
     def _healthy(self) -> list[Member]:
         return [member for member in self._crew if member.client and not member.frozen]
-
-    def _writes_made(self) -> int:
-        return len(self._bank.ledger) - self._bank.looks

@@ -72,7 +72,7 @@ class Bank:
 
     def __init__(self, seconds: float = 0.0) -> None:
         self.ledger: list[Entry] = []
-        self.looks = 0  # the ledger's entries that are reads
+        self.written: set[str] = set()  # the names in the ledger, but for reads
         self.careful = False
         self.turned_away: Counter[str] = Counter()
         self._seconds = seconds
@@ -137,7 +137,8 @@ class Bank:
             self._tokens[entry.account] = max(highest, entry.token or 0)
             self._keys.add(entry.key)
             self.ledger.append(entry)
-            self.looks += entry.name.endswith("/look")
+            if not entry.name.endswith("/look"):
+                self.written.add(entry.name)
             return HTTPStatus.OK
 
 

@@ -109,6 +109,13 @@ async def reaches(run: RunHandle, *states: str) -> RunView:
     return reached
 
 
+async def waits_on(run: RunHandle, gate: str) -> None:
+    async def says_so() -> bool:
+        return [wait.on for wait in (await run.get()).waiting] == [gate]
+
+    await until(says_so)
+
+
 async def history(run: RunHandle) -> list[dict[str, Any]]:
     """Of a run that has ended."""
     return [event async for event in run.follow()]
