@@ -56,12 +56,14 @@ class Lease:
         """Raises `Fenced` once the worker is marked dead."""
         bell, loop = asyncio.Event(), asyncio.get_running_loop()
         self._ring = lambda: loop.call_soon_threadsafe(bell.set)
-        interval = self._settings.lease / RENEWALS
+        interval, last_beat = self._settings.lease / RENEWALS, None
         while True:
             await wait_for_bell(bell, interval if self.connected else min(interval, 0.25))
             stalled = self._clock.monotonic() - self._beat
-            if stalled > interval:
+            # One look can't tell a blocked loop from a whole process that was frozen.
+            if stalled > interval and self._beat == last_beat:
                 self._name_the_blocker(stalled)
+            last_beat = self._beat if stalled > interval else None
             if stalled < self._settings.max_stall:
                 await self._renew(leases)
 
