@@ -1,10 +1,9 @@
 // Bundles the console into the folder that the daemon serves, or into the folder given.
 
 import { build } from "esbuild";
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 
 const folder = process.argv[2] ?? "../scheduler/interlock/api/console/static";
-if (!process.argv[2]) rmSync(folder, { recursive: true, force: true });
 
 await build({
   entryPoints: { console: "src/main.tsx", layout: "src/graph/layout.ts", style: "src/styles/index.css" },
