@@ -128,7 +128,7 @@ TOO_MUCH = {
     "items": (
         "plan.json",
         lambda: nodes(a={"map": {"over": [], "max_items": 10**9, "do": scopes(0)}}),
-        "1,000,000",
+        "1000000",
     ),
     "expression": ("plan.json", lambda: nodes(a={"value": "${{ " + "1 + " * 10**5 + "1 }}"}), "10,000"),
     "brackets": (

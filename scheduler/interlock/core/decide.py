@@ -21,7 +21,7 @@ from interlock.core.bindings import Absent
 from interlock.core.joins import admit
 from interlock.core.kinds import KINDS
 from interlock.core.scopes import DRAWN_SCOPES
-from interlock.core.state import Run, Task
+from interlock.core.state import MAX_EVENTS, Run, Task
 from interlock.core.step import Setting, Step
 from interlock.model import events as ev
 from interlock.model.calls import Ending, Outcome
@@ -103,6 +103,9 @@ def _work(step: Step, task: Task) -> None:
         return
     if task.produced:
         results.accept(step, task)
+    elif step.run.seq >= MAX_EVENTS and not (task.intent or task.open or task.role is Role.COMPENSATION):
+        reason = f"the run has {MAX_EVENTS:,} events, which is the limit. Cancel it, and split its work."
+        endings.block(step, task, "blocked", reason)
     elif type(body) is ToolCall:
         timed = task.budgets and not (task.intent and task.is_write)
         if not (timed and budgets.out_of_time(step, task)) and task.intent is None:
