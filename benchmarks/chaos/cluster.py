@@ -74,7 +74,7 @@ def _server(stack: ExitStack) -> Postgres:
     with suppress(OSError, subprocess.CalledProcessError):  # only root may mount
         mount = ["mount", "-t", "tmpfs", "-o", f"size={DISK_SIZE}", "tmpfs", str(disk)]
         subprocess.run(mount, check=True, capture_output=True)
-        stack.callback(subprocess.run, ["umount", "--lazy", disk], check=True)
+        stack.callback(lambda: subprocess.run(["umount", "--lazy", disk], check=True))
         make_private(disk)
     server = Postgres(folder, _SETTINGS | {"port": str(free_port())})
     server.data = disk / "data"

@@ -193,15 +193,15 @@ class _Storm:
             report.problems += [f"audit: {line}" for line in audit["lines"]]
 
     async def _runs(self, where: RunFilter) -> list[RunSummary]:
-        runs: list[RunSummary] = []
-        cursor = None
-        while True:
-            page = await self._ask(
-                lambda client, at=cursor: client.runs.list(where, cursor=at, limit=MAX_PAGE)
-            )
-            runs += page.items
-            if not (cursor := page.next):
-                return runs
+        async def every_page(client: Client) -> list[RunSummary]:
+            page = await client.runs.list(where, limit=MAX_PAGE)
+            runs = page.items
+            while page.next:
+                page = await client.runs.list(where, cursor=page.next, limit=MAX_PAGE)
+                runs += page.items
+            return runs
+
+        return await self._ask(every_page)
 
     async def _ask(self, call: Callable[[Client], Awaitable[T]]) -> T:
         """Of each worker in turn, until one answers."""
