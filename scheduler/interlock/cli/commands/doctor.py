@@ -87,7 +87,7 @@ async def _tools(this: Invocation) -> AsyncIterator[Finding]:
 
 async def _database(this: Invocation) -> AsyncIterator[Finding]:
     from interlock.service import home_folder, open_database, open_service
-    from interlock_storage import migrate
+    from interlock_storage import durability, migrate
 
     config = this.config()
     where = "reached" if config.database.reveal_url() else f"embedded, in {home_folder()}"
@@ -97,6 +97,9 @@ async def _database(this: Invocation) -> AsyncIterator[Finding]:
         )
         pending = [name for name, applied in await migrate.status(url) if not applied]
         yield Finding("database", "ok", where)
+        for setting in await durability.switched_off(url):
+            why = f"{setting} is off: a crash of Postgres can lose an intent and repeat a write. Turn it on."
+            yield Finding("durability", "warning", why)
         if pending:
             why = f"{count(len(pending), 'migration')} to apply. Any other command applies them."
             yield Finding("schema", "warning", why)
