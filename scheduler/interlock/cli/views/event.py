@@ -80,6 +80,8 @@ def wording_of(event: Json) -> Wording | None:
         return None  # the run's own end is told by its view
     if kind == "task_waiting" and event["on"] in _UNREMARKABLE_GATES:
         return None
+    if kind == "attempt_failed" and event["ending"] == "cancelled" and not event.get("hold_until"):
+        return None  # no error, and the task's own end says why
     wording = WORDINGS.get(kind)
     if wording and kind == "approval_decided" and not event.get("request"):
         return wording._replace(routine=True)
