@@ -45,7 +45,7 @@ class Workers(Protocol):
         They are on the worker's queues, and it offers all that they need. A paused queue, or a plan with
         `caps[plan]` started and unfinished runs, starts no new one. `older_than` leaves those that became
         claimable in the last so many seconds. `only` takes just that run, whatever its queue, needs or timer.
-        After a lost reply, pass the ids that the worker does hold as `held`: the others that it owns come again.
+        After a lost reply, pass the ids that the worker holds as `held`: the others that it owns come again.
         """
 
     async def commit(self, incarnation: int, number: int, writes: Sequence[rows.RunWrite]) -> rows.Receipt:
@@ -99,7 +99,7 @@ class Runs(Protocol):
         """Newest first."""
 
     async def history(self, run: str, after: int = 0, limit: int | None = None) -> rows.History:
-        """The chunks that hold the first `limit` events after seq `after`, and the blobs that they may need."""
+        """The chunks with the first `limit` events after seq `after`, and the blobs that they may need."""
 
     async def post(self, run: str, body: bytes, key: str | None = None) -> bool:
         """Put mail in an inbox, once for each key. False if the run has ended or is missing.

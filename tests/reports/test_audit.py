@@ -142,7 +142,7 @@ def test_fencing_tokens_must_rise(token, words):
 def test_an_unknown_outcome_keeps_its_resource_for_as_long_as_it_is_known_to_stand():
     stage = Stage({"a": {"tool": "reserve"}}, {"a": [LOST_REPLY]})
     frozen = history_of(stage.play(until=lambda: stage.all(ev.OutcomeUnknown)), "a")
-    later = holder("b", 2, 2000)
+    later = holder("b", 99, 2000)
     assert breaches("exclusion", dataclasses.replace(frozen, read_at=3000), later)
     assert not breaches("exclusion", dataclasses.replace(frozen, read_at=1500), later)
 

@@ -178,7 +178,8 @@ async def open_worker(
     setting = Setting(rules_of(config, tools.specs), jitter, able=toolbox is not None, offers=offers)
     metrics, plans = metrics or Metrics(), plans or Plans(store)
     late = LateResults(store, plans, metrics)
-    async with tracing(config) if traced else contextlib.nullcontext([]) as tracers:
+    async with contextlib.AsyncExitStack() as stack:
+        tracers = await stack.enter_async_context(tracing(config)) if traced else []
         watching = (metrics.committed, log_events, *tracers, *watchers)
         means = Means(name, store, clock, config, tools, setting, plans, metrics, late, watching)
         async with Worker(means, queues, only).living() as worker:
