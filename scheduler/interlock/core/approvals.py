@@ -39,8 +39,8 @@ def approved(step: Step, task: Task, asked: Approval | None) -> bool:
     if request and decision is None:
         step.emit(ev.ApprovalDecided(task.path, request.request, request.digest, "withdrawn"))
     if asked is None and (rule := _standing(step, task)):
-        if step.slot is task:  # it is judged again up to the intent, and recorded only then
-            step.emit(ev.ApprovalDecided(task.path, "", exactly, "approved", f"rule:{rule.name}"))
+        # It is judged again up to the intent, and recorded only then.
+        step.standing = ev.ApprovalDecided(task.path, "", exactly, "approved", f"rule:{rule.name}")
         return True
     _ask(step, task, asked, exactly)
     return False

@@ -86,7 +86,7 @@ class Setting:
 
 
 class Step:
-    __slots__ = ("commands", "events", "now", "rules", "run", "setting", "slot", "stored")
+    __slots__ = ("commands", "events", "now", "rules", "run", "setting", "slot", "standing", "stored")
 
     def __init__(self, run: Run, now: float, setting: Setting) -> None:
         self.run = run
@@ -94,6 +94,7 @@ class Step:
         self.setting = setting
         self.rules = setting.rules
         self.slot: Task | None = None
+        self.standing: Event | None = None  # a rule's approval of the call that is at its gates
         self.stored: PlanStored | None = None
         self.events: list[Event] = []
         self.commands: list[Command] = []

@@ -29,6 +29,7 @@ def advance(step: Step, task: Task, body: ToolCall) -> None:
         fix_call(step, task, task.args)
     if task.attempts and not _rested(step, task):
         return
+    step.standing = None
     if task.role is not Role.COMPENSATION and not _authorised(step, task, body):
         return
     if task.effect in rules.paused:
@@ -76,6 +77,8 @@ def _authorised(step: Step, task: Task, body: ToolCall) -> bool:
 
 def _start(step: Step, task: Task, spec: ToolSpec, declared: Limit, most: Limit) -> None:
     step.slot = None
+    if step.standing:
+        step.emit(step.standing)
     attempt, ticket = task.attempts + 1, task.ticket
     reserved = NOTHING if declared is FREE else declared.declared() or NOTHING
     token = ticket.token if ticket else 0
