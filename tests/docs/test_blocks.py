@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import tomllib
+from contextlib import suppress
 
 import click
 import pytest
@@ -82,7 +83,8 @@ def test_a_script_and_its_commands_parse(block):
 def test_the_commands_in_running_text_parse(page):
     text = re.sub(r"^#.*", "", prose(read(page)), flags=re.M)
     for line in re.findall(rf"`({COMMAND}[^`>]*)[^`]*`", text):
-        parse(re.sub(r"[][]", "", line), whole=False)
+        with suppress(click.BadOptionUsage):  # an option may be named without its value
+            parse(re.sub(r"[][]", "", line), whole=False)
 
 
 @pytest.mark.parametrize(
