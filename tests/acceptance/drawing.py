@@ -191,6 +191,9 @@ class World:
         said = reply("answer") if final else reply(calls=[("paid", {}), ("paid", {})])
         return Outcome(Ending.RETURNED, said.output, usage=call.max_cost.declared())
 
+    def skipped(self, path):
+        return self.stage.states().get(path) == "skipped"
+
     def lost(self, path):
         task = self.stage.run.tasks.get(path)
         return task is not None and task.reason.startswith("it lost the race for") and _own_race(task)

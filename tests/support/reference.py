@@ -129,6 +129,13 @@ class Reference:
         joins = _joins(nodes, name, set(nodes) - cycle if cycle else ())
         handled = LABELS if joins & {"partial", "race"} else labels & LABELS
         result = _held_back(nodes, name, done, cycle if "max_rounds" in node else ())
+        if result and result.state == "failed" and self.world.skipped(path):
+            # Skips alone can end a race, before another of its inputs fails.
+            assert (
+                _held_back(nodes, name, {n: OPEN if r.state == "failed" else r for n, r in done.items()})
+                == SKIPPED
+            )
+            result = SKIPPED
         if not (result := result or _unread(_reads(node), done)):
             missing = [source for source in _edges(node) if done.get(source, OPEN).state == "failed"]
             missing += [f"{s}[{index}]" for s in _edges(node) for index in done.get(s, OPEN).failed_items]
