@@ -54,7 +54,8 @@ class Group(click.Group):
     command_class = Command
 
     def __init__(self, *args: Any, default: str | None = None, **settings: Any) -> None:
-        super().__init__(*args, **settings | {"invoke_without_command": bool(default)})
+        settings["invoke_without_command"] = bool(default)
+        super().__init__(*args, **settings)
         self.add_help_option = False
         self.params += shared_options()
         self._default = default
