@@ -83,7 +83,7 @@ async def test_a_write_that_outlasts_the_drain_still_holds_its_resource_after_th
     await reaches(first := branch.through(worker, first), "blocked")
     second = await branch.start(worker, "charge", "second", "shared")
     await waits_on(second, "frozen")
-    assert await branch.locks(worker) == [(first.id, "frozen")]
+    assert await branch.locks(worker) == [(first.id, "frozen"), (second.id, "waiting")]
 
     stall.release()
     await until(lambda: bank.ledger)
