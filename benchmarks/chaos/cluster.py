@@ -1,7 +1,6 @@
 """A Postgres primary and its synchronous standby, to crash, fail over and run out of disk."""
 
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -116,15 +115,14 @@ def _filled(disk: Path) -> Iterator[None]:
 
 @contextmanager
 def _size_limited(server: Postgres) -> Iterator[None]:
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-
-    def limit(size: int) -> None:
+    def limit(size: object) -> None:
+        # As the server's own user, who needs no privilege for it. A process may have ended meanwhile.
         for pid in _processes(server):
-            with suppress(ProcessLookupError):
-                resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, usual[1]))
+            command = ["prlimit", f"--pid={pid}", f"--fsize={size}:"]
+            subprocess.run(command, capture_output=True, **as_server())
 
     limit(server.log.stat().st_size + LOG_ROOM)
     try:
         yield
     finally:
-        limit(usual[0])
+        limit("unlimited")

@@ -18,7 +18,8 @@ from tests.support.bank import CONFIG, Bank
 from tests.support.daemon import Daemon, serving
 from tests.support.postgres import own_postgres
 
-SAMPLES, ACCOUNTS = 120, 20
+MIN_SAMPLES, MAX_SAMPLES = 4, 120  # and between them, one a second
+ACCOUNTS = 20
 MAX_UNFINISHED = 200  # orders; past it, the load waits
 # How far the last quarter's median may stand above the second's. The first quarter is for warming up.
 ALLOWED_GROWTH = {"memory_mb": 2.0, "connections": 2.0, "open_files": 4.0, "threads": 4.0}
@@ -63,6 +64,7 @@ def trend(values: Sequence[float], allowed: float) -> Trend:
 
 
 async def soak(minutes: float, rate: float, folder: Path, say: Callable[[str], None]) -> Report:
+    count = max(MIN_SAMPLES, min(int(minutes * 60), MAX_SAMPLES))
     with own_postgres() as server, Bank() as bank, redirect_stderr(io.StringIO()):
         url = server.create_database()
         with serving(folder, url, config=CONFIG, env=bank.env()) as daemon:
@@ -71,10 +73,10 @@ async def soak(minutes: float, rate: float, folder: Path, say: Callable[[str], N
                 began = time.monotonic()
                 async with asyncio.TaskGroup() as group:
                     placing = group.create_task(load.keep_placing(rate, group))
-                    for number in range(SAMPLES):
-                        await asyncio.sleep(began + minutes * 60 * (number + 1) / SAMPLES - time.monotonic())
+                    for number in range(count):
+                        await asyncio.sleep(began + minutes * 60 * (number + 1) / count - time.monotonic())
                         samples.append(await _sample(daemon, connection))
-                        say(f"sample {number + 1} of {SAMPLES}, after {load.runs} runs: {samples[-1]}")
+                        say(f"sample {number + 1} of {count}, after {load.runs} runs: {samples[-1]}")
                     placing.cancel()
                 cores = round((_cpu_seconds(daemon) - spent) / (time.monotonic() - began), 3)
     trends = {name: trend([each[name] for each in samples], most) for name, most in ALLOWED_GROWTH.items()}

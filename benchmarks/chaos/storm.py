@@ -30,6 +30,7 @@ CAREFUL_SHARE = 0.12  # of the faults, met with a bank that honours keys and tok
 BANK_SECONDS, TOOL_PAUSE = 0.02, 0.02
 MAX_STARTING = 8
 MAX_BURSTS_BEHIND = 6
+MAX_MISSES = 10
 PATIENCE = 120.0  # seconds without progress, after which the run has failed
 CONFIG = f"""{banks.CONFIG}
 [worker]
@@ -108,8 +109,11 @@ class _Storm:
         for count, deck in ((strikes - careful, faults.DECK), (careful, faults.CAREFUL_DECK)):
             self._bank.careful = deck is faults.CAREFUL_DECK
             for fault in self._deal(deck, count):
-                while not await self._strike(fault, group):
-                    self._say(f"{fault.__name__} missed, and is tried again")
+                for _ in range(MAX_MISSES):
+                    if await self._strike(fault, group):
+                        break
+                else:
+                    raise Stuck(f"{fault.__name__} missed {MAX_MISSES} times in a row")
                 self.report.faults[fault.__name__] += 1
                 self._say(
                     f"{time.monotonic() - began:4.0f}s  fault {self.report.faults.total()} of {strikes}: "
