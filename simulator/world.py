@@ -93,6 +93,8 @@ class World:
             e for e in self.ledger if (e.call.run, e.call.task) == (call.run, call.task) and not e.undone_by
         ]
         if not POLICIES[SPECS[call.tool].effect].safe_to_repeat:
+            # A replan may replace an idempotent write that never answered. The judge sees it reported.
+            same = [entry for entry in same if not POLICIES[SPECS[entry.call.tool].effect].safe_to_repeat]
             if same and call.run not in trial.people.misled:
                 trial.fail("write twice", f"{_name(call)} repeats attempt {same[0].call.attempt}")
         elif known := self._by_key.get(key):

@@ -335,3 +335,9 @@ def test_some_outputs_can_not_be_supplied(task, why):
     nodes = {"skipped": {"value": 1, "when": False}, "ok": {"approval": {}}, "a": agent, **GATE}
     stage = Stage(nodes, {MODEL: [reply({})]}).play().approve("ok").play()
     assert why in stage.answer(stage.order(st.Retry, task=task, supplied=True, output=1))
+
+
+def test_a_write_that_asked_for_a_repair_counts_as_applied_and_is_not_replaced():
+    stage = Stage(writing("save"), {"w": [Outcome(Ending.NEEDS_REPAIR, error="it is wrong")]}).play()
+    assert '"w" is an applied' in stage.answer(stage.replan(writing("send")))
+    assert (stage.play().run.state, stage.called()["w"]) == ("blocked", 1)

@@ -32,7 +32,7 @@ def _(run: Run, task: Task, event: ev.AttemptFailed) -> None:
     task.losses += event.ending is Ending.LOST
     task.lingering = event.lingering
     task.unconfirmed |= task.is_write and event.ending not in NOTHING_HAPPENED
-    if event.ending is Ending.UNUSABLE:
+    if event.ending in (Ending.UNUSABLE, Ending.NEEDS_REPAIR):  # it has a result, though not a good one
         mark_applied(run, task, None)
     if task.ticket:
         task.ticket.hold_until = event.hold_until
