@@ -38,7 +38,7 @@ class WorkerSettings(Settings):
     grace: Duration = 5.0
     drain_timeout: Duration = 60.0
     max_stall: PositiveDuration = 60.0
-    max_runs: Count = 1000
+    max_runs: Count = 10_000
     threads: Count = 64
     poll: PositiveDuration = 1.0
 

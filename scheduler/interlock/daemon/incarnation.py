@@ -6,7 +6,7 @@ import math
 
 import anyio
 
-from interlock.core.apply import new_run, replay
+from interlock.core.apply import BrokenHistory, new_run, replay
 from interlock.daemon.custody import Custody
 from interlock.daemon.lease import Lease
 from interlock.daemon.means import Means
@@ -39,7 +39,7 @@ class Incarnation:
         self._stopping = self._told_to_drain = self.over = False
         self._unsure = False  # a claim's reply was lost, so it may own runs that it has not loaded
         self._doubted_at, self._doubt_for = 0.0, math.inf
-        self._wants_room = self._claiming = False
+        self._wants_room = self._left_some = self._claiming = False
         self._starting: set[str] = set()
         self._idler_peers = 0
         self._fewest_runs: int | None = None
@@ -71,9 +71,9 @@ class Incarnation:
         self._follow_drain()
 
     async def start(self, row: rows.NewRun, plan: CompiledPlan, started: RunStarted) -> rows.Created:
-        """Create a run. An idle worker takes it in the same commit."""
+        """Create a run, and take it in the same commit if a claim would come to the same."""
         custody = self.custody
-        if not (custody.runs or self._starting or self._unsure or custody.driver.draining or self.over):
+        if self._is_next_in_line() and not (self._unsure or custody.driver.draining or self.over):
             mine = self.only == row.id if self.only else row.plan not in self._caps
             row.owner = self.number if mine else None
         if row.owner is None:
@@ -95,6 +95,12 @@ class Incarnation:
             self.work.set()
         self._committed()
         return created
+
+    def _is_next_in_line(self) -> bool:
+        """It is idle; or it has no peer, has room, and left nothing in the queue."""
+        if not (self.custody.runs or self._starting):
+            return True
+        return self._fewest_runs is None and not self._left_some and self._capacity() > 0
 
     async def poll(self) -> None:
         means, loads = self._means, self.custody.loads
@@ -138,6 +144,8 @@ class Incarnation:
             run = replay(
                 plan, (e for chunk in history.chunks for e in decode_events(chunk.body, history.blobs))
             )
+            if run.id != row.id:
+                raise BrokenHistory("it is another run's")
         except (InterlockError, ValueError, LookupError) as error:
             self.custody.set_aside(row.id, 0, f"its history can't be read: {type(error).__name__}")
         else:
@@ -146,8 +154,9 @@ class Incarnation:
     async def _keep_claiming(self) -> None:
         poll = self._means.config.worker.poll
         while True:
-            room = await persist(self._claim_what_fits, self._means.metrics)
-            if not room:
+            more = await persist(self._claim_what_fits, self._means.metrics)
+            self._left_some = more or self._wants_room
+            if not more:
                 await wait_for_bell(self.work, min(DEFERENCE, poll) if self._deference() else poll)
 
     def _deference(self) -> float:
@@ -183,11 +192,14 @@ class Incarnation:
         return row is None or (row.last_seq == seq and not row.due)
 
     def _room(self) -> int:
-        driver, most = self.custody.driver, self._means.config.worker.max_runs
-        if driver.draining:
+        if self.custody.driver.draining:
             return 0
         bite = min(max(lead // 2, LEAD), MAX_CLAIM) if (lead := self._lead()) >= LEAD else MAX_CLAIM
-        return max(0, min(bite, most - len(driver.runs), driver.free - len(driver.ready)))
+        return max(0, min(bite, self._capacity()))
+
+    def _capacity(self) -> int:
+        driver, most = self.custody.driver, self._means.config.worker.max_runs
+        return min(most - len(driver.runs), driver.free - len(driver.ready)) - len(self._starting)
 
     async def _keep_polling(self) -> None:
         while True:

@@ -47,6 +47,7 @@ class MemoryStore:
         self._workers[number] = Worker(worker, row)
         if worker.listed:
             self._tools.update(worker.tools)
+            self._hint("mail")
         return number
 
     async def leave(self, incarnation: int) -> None:

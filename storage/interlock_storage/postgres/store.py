@@ -73,6 +73,8 @@ class PostgresStore:
                 tools,
             ),
         )
+        if worker.listed:
+            self._hints.send("mail")  # so that the others learn of their peer at once
         return incarnation
 
     async def leave(self, incarnation: int) -> None:
