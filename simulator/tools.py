@@ -62,7 +62,9 @@ class ScriptedTools:
         if trial.over or (call.args["n"] == DOOMED and call.mode == "call"):
             return self._reply_with(Outcome(Ending.FAILED, error="refused"))
         if self._strikes("tool error") and rng.random() < 0.7:
-            return self._reply_with(Outcome(rng.choice(REFUSALS + ERRORS), error="it never got there"))
+            # Asking for a repair says that there is a result, so no tool does it before writing.
+            endings = [ending for ending in REFUSALS + ERRORS if ending is not Ending.NEEDS_REPAIR]
+            return self._reply_with(Outcome(rng.choice(endings), error="it never got there"))
         reply = self._process.loop.create_future()
         delay, length = rng.random() * 0.02, rng.random() * rng.choice((0.02, 0.3))
         if self._strikes("late call"):
