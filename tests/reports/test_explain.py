@@ -7,6 +7,7 @@ import orjson
 import pytest
 
 from interlock.core import stimuli as st
+from interlock.model import events as ev
 from interlock.model.calls import Ending, Outcome
 from interlock.model.errors import NotFound
 from interlock.reports.audit import audit
@@ -136,3 +137,15 @@ def test_a_late_result_that_contradicts_a_person_is_told_and_is_a_gap_in_the_aud
     assert any("contradicted how attempt 1 was settled" in line for line in explain(history)["lines"])
     assert last_words(stage) == ["runs", "resume", "r"]
     assert any("later reported the other" in gap for gap in audit([history])["gaps"])
+
+
+def test_time_with_no_worker_is_not_a_wait_for_a_slot():
+    stage = Stage({"a": {"tool": "read"}})
+    stage.play(until=lambda: stage.all(ev.TaskReady))
+    stage.now += 600
+    stage.crash()
+    stage.now += 2
+    told = explain(history_of(stage.play()))
+    waits = {on: round(told["time_by_gate"][on]) for on in ("no_worker", "slot")}
+    assert waits == {"no_worker": 600, "slot": 2}
+    assert any("after 2s waiting for a slot" in line for line in told["lines"])

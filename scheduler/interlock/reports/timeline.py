@@ -12,7 +12,8 @@ from interlock.model.usage import NOTHING, Usage
 from interlock.plans.graph import Graph, ToolCall
 from interlock.reports.history import History
 
-DEPENDENCIES, SLOT, CALLS = "dependencies", "slot", "calls"  # what a span can be on, besides a gate
+# What a span can be on, besides a gate.
+DEPENDENCIES, NO_WORKER, SLOT, CALLS = "dependencies", "no_worker", "slot", "calls"
 
 _INSTANCE = re.compile(r"\[[0-9.]+\]|#[0-9]+|#cycle|#plan")
 _DRAWN = (Role.NODE, Role.ITEM)
@@ -55,6 +56,8 @@ class Timeline:
         moved: list[Track] = []
         for event in self._history.walk(run):
             self._note(moved)
+            if type(event) is ev.RunClaimed:
+                self._claimed(event.at)
             moved = list(self.tracks.values()) if type(event) is ev.Reopened else []
             if task := run.tasks.get(event.task):
                 track = self.tracks.get(task) or self.tracks.setdefault(task, Track(task, task.created_at))
@@ -95,6 +98,13 @@ class Timeline:
     def _finish(self, task: Task) -> tuple[float, int]:
         ended_at = self.tracks[task].ended_at
         return self.until if ended_at is None else ended_at, task.seq
+
+    def _claimed(self, at: float) -> None:
+        """No event says when a run lost its worker, so that is taken to be at its last one."""
+        for task in self.run.busy:
+            if (track := self.tracks.get(task)) and track.on == SLOT:
+                _turn(track, NO_WORKER, self.run.at)
+                _turn(track, SLOT, at)
 
     def _note(self, moved: list[Track]) -> None:
         for track in moved:

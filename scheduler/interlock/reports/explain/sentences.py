@@ -24,9 +24,12 @@ _WAITS = {
 class Teller:
     def __init__(self, values: bool) -> None:
         self._values = values
+        self._claimed_at = 0.0
 
     def tell(self, run: Run, task: Task, event: ev.Event) -> str | None:
         """None for an event that says nothing new to a reader."""
+        if type(event) is ev.RunClaimed:
+            self._claimed_at = event.at
         for tell in (
             self._of_a_call,
             self._of_a_result,
@@ -157,7 +160,7 @@ class Teller:
         return None
 
     def _intent(self, task: Task, event: ev.AttemptStarted) -> str | None:
-        queued = event.at - task.since
+        queued = event.at - max(task.since, self._claimed_at)  # before that, it waited for a worker
         notes = [
             *([str(event.effect)] if event.effect is not Effect.READ_ONLY else []),
             *([f"attempt {event.attempt}"] if event.attempt > 1 else []),
