@@ -250,6 +250,30 @@ def test_reads_lost_in_a_crash_and_compensations_stand_outside_the_worst_case():
     assert audit([changed(history, history.started, worst_case={"calls": 2})])["ok"]
 
 
+def test_a_paid_call_in_flight_at_a_replan_counts_under_the_worst_case_that_it_began_with():
+    nodes = {"a": {"tool": "paid"}, "b": {"after": ["a"], "tool": "read"}}
+    stage = Stage(nodes, {"a": [Outcome(Ending.RETURNED, usage=Usage(usd=1.0))]})
+    stage.play(until=lambda: stage.called()["a"])
+    stage.replan(nodes | {"c": {"after": ["b"], "tool": "read"}})
+    history = history_of(stage.play())
+    replanned = find(history, ev.Replanned)
+    assert (
+        find(history, ev.AttemptStarted, "a").seq < replanned.seq < find(history, ev.TaskSucceeded, "a").seq
+    )
+    assert breaches("bounds", changed(history, replanned, worst_case={"calls": 2, "usd": 0})) == []
+    assert breaches("bounds", changed(history, replanned, worst_case={"calls": 1, "usd": 0}))
+
+
+@pytest.mark.parametrize(("ending", "broken"), [(Ending.NOT_STARTED, False), (Ending.NOT_APPLIED, True)])
+def test_a_call_counts_unless_a_late_result_shows_that_it_never_started(ending, broken):
+    stage = Stage({"a": {"tool": "pay"}}).play().approve("a")
+    stage.play(until=lambda: stage.called()["a"]).crash()
+    stage.feed(st.Late("a", 1, 1, Outcome(ending)))
+    history = history_of(stage.play())
+    assert stage.called()["a"] == 2
+    assert bool(breaches("bounds", changed(history, history.started, worst_case={"calls": 1}))) is broken
+
+
 def test_each_event_must_name_its_version_and_follow_the_last(real):
     wrong = changed(real, real.events[5], version=7)
     gapped = dataclasses.replace(real, events=[*real.events[:5], *real.events[6:]])
