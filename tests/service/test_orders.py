@@ -95,6 +95,9 @@ async def test_orders_in_bulk_reach_only_what_the_filter_matches(scheduler, shop
     held = await resting(scheduler, HOLD)
     with pytest.raises(InvalidInput, match="every run"):
         await scheduler.runs.cancel_many(RunFilter())
+    for order in (scheduler.runs.cancel_many, scheduler.runs.retry_many):
+        with pytest.raises(InvalidInput, match="plan is empty"):
+            await order(RunFilter(states=("blocked",), plan=""))
     rehearsal = await scheduler.runs.cancel_many(RunFilter(plan="count"), dry_run=True)
     assert sorted(rehearsal.runs) == sorted(run.id for run in blocked)
     assert (await scheduler.runs.retry_many(RunFilter(states=("waiting",)))).runs == []

@@ -103,6 +103,14 @@ def run_filter(where: RunFilter) -> rows.RunFilter:
     )
 
 
+def bulk_filter(where: RunFilter) -> rows.RunFilter:
+    """An empty value, as from an unset variable, must not widen an order to other runs."""
+    for field in ("plan", "queue", "status", "search"):
+        if getattr(where, field) == "":
+            raise InvalidInput(f"the filter's {field} is empty. Give it a value, or leave it out.")
+    return run_filter(where)
+
+
 def _instant(given: datetime | None, field: str) -> float | None:
     if given is None:
         return None

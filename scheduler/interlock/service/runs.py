@@ -212,7 +212,7 @@ class Runs(Desk):
     @operation
     async def cancel_many(self, where: RunFilter, *, reason: str = "", dry_run: bool = False) -> r.Bulk:
         self._caller.require(OPERATOR, "cancel runs in bulk")
-        if (checked := door.run_filter(where)) == rows.RunFilter():
+        if (checked := door.bulk_filter(where)) == rows.RunFilter():
             raise InvalidInput(
                 "that would cancel every run. Give a filter, such as a plan, a queue or a state."
             )
@@ -225,7 +225,7 @@ class Runs(Desk):
     @operation
     async def retry_many(self, where: RunFilter, *, dry_run: bool = False) -> r.Bulk:
         self._caller.require(OPERATOR, "retry runs in bulk")
-        by, blocked = self._caller.name, _among(door.run_filter(where), [RunState.BLOCKED])
+        by, blocked = self._caller.name, _among(door.bulk_filter(where), [RunState.BLOCKED])
         return await orders.give_each(
             self._backend, blocked, lambda: st.Retry(orders.order_id(), by), dry_run
         )
