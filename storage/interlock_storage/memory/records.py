@@ -40,7 +40,6 @@ class Run:
     crashed: bool = False
     inbox: dict[int, tuple[float, rows.Mail]] = field(default_factory=dict)
     mail_keys: set[str] = field(default_factory=set)
-    requests: list[str] = field(default_factory=list)
 
     @property
     def queued(self) -> bool:

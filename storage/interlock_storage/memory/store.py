@@ -3,16 +3,17 @@
 import copy
 import itertools
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from typing import TypeVar
 
 from interlock_storage import rows, rules
+from interlock_storage.memory.claims import claim_order, claimable
 from interlock_storage.memory.locks import Locks
+from interlock_storage.memory.pages import page
+from interlock_storage.memory.plans import Plans
 from interlock_storage.memory.records import Run, Worker, first_row
+from interlock_storage.memory.requests import Requests
 from interlock_storage.store import Leases, Topic
-
-Row = TypeVar("Row")
 
 
 class MemoryStore:
@@ -22,13 +23,12 @@ class MemoryStore:
         self._incarnations = itertools.count(1)
         self._workers: dict[int, Worker] = {}
         self._tools: dict[str, bytes] = {}
-        self._submitted: set[str] = set()  # digests that may be a plan's latest
-        self._plans: list[rows.PlanRow] = []
+        self._plans = Plans(now)
         self._runs: dict[str, Run] = {}
         self._unfinished: dict[str, Run] = {}
         self._keys: dict[str, rows.Created] = {}
         self._orphaned_keys: dict[str, float] = {}  # since when
-        self._requests: dict[str, tuple[int, rows.RequestRow]] = {}
+        self._requests = Requests(now, self._serial)
         self._locks = Locks(now)
         self._paused: dict[str, set[str]] = {"queue": set(), "effect": set(), "worker": set()}
         self._tokens: dict[str, rows.TokenRow] = {}
@@ -103,27 +103,17 @@ class MemoryStore:
             return []
         self._capped |= bool(caps)
         taken = [] if held is None else [run for run in self._owned(worker) if run.row.id not in held]
-        free = [run for run in self._unfinished.values() if run.owner is None]
-        started = Counter(run.row.plan for run in self._unfinished.values() if caps and not run.queued)
-        for run in sorted(free, key=_claim_order):
-            if len(taken) >= limit:
-                break
-            row = run.row
-            if only is not None:
-                if row.id != only:
-                    continue
-            elif not (run.claimable_by(self._now() - older_than) and worker.suits(row.queue, row.needs)):
-                continue
-            elif run.queued:
-                capped = caps and row.plan in caps and started[row.plan] >= caps[row.plan]
-                if capped or row.queue in self._paused["queue"]:
-                    continue
-                started[row.plan] += 1
+        unfinished = self._unfinished.values()
+        if only is None:
+            free = claimable(unfinished, worker, self._now() - older_than, caps or {}, self._paused["queue"])
+        else:
+            free = (run for run in unfinished if run.row.id == only and run.owner is None)
+        for run in list(itertools.islice(free, max(0, limit - len(taken)))):
             run.owner, run.ready_at, run.wake_at = worker, None, None
             taken.append(run)
         return [
             rows.Claimed(run.row.id, run.row.digest, run.row.priority, run.crashed, run.history(), run.mail)
-            for run in sorted(taken, key=_claim_order)
+            for run in sorted(taken, key=claim_order)
         ]
 
     async def commit(self, incarnation: int, number: int, writes: Sequence[rows.RunWrite]) -> rows.Receipt:
@@ -158,16 +148,7 @@ class MemoryStore:
         for write in writes:
             run = self._runs[write.run]
             run.record(write, now)
-            for ask in write.asks:
-                row = rows.RequestRow(
-                    ask.id, ask.kind, write.run, ask.task, ask.body, now, ask.expires_at, "open", None
-                )
-                self._requests[ask.id] = next(self._serial), row
-                run.requests.append(ask.id)
-            for request in run.requests:
-                row = self._requests[request][1]
-                if row.state == "open" and (rules.ends(write) or request in write.withdrawals):
-                    row.state = "withdrawn"
+            self._requests.change(write, now)
             for body in write.notices:
                 notice = rows.Notice(next(self._serial), body, 0)
                 self._notices[notice.id] = now, notice
@@ -211,35 +192,18 @@ class MemoryStore:
         parent: str | None = None,
         reason: str = "",
     ) -> rows.PlanRow:
-        if parent is None:
-            self._submitted.add(digest)
-        versions = [plan for plan in self._plans if plan.name == name]
-        if known := next((plan for plan in versions if plan.digest == digest), None):
-            return known
-        plan = rows.PlanRow(name, len(versions) + 1, digest, document, self._now(), author, parent, reason)
-        self._plans.append(plan)
-        return plan
+        return self._plans.put(name, digest, document, author, parent, reason)
 
     async def get_plan(self, name: str, version: int | None = None) -> rows.PlanRow | None:
-        versions = (plan for plan in reversed(self._plans) if plan.name == name)
-        return next(
-            (
-                p
-                for p in versions
-                if (p.digest in self._submitted if version is None else p.version == version)
-            ),
-            None,
-        )
+        return self._plans.get(name, version)
 
     async def plan_by_digest(self, digest: str) -> rows.PlanRow | None:
-        return next((plan for plan in self._plans if plan.digest == digest), None)
+        return self._plans.by_digest(digest)
 
     async def list_plans(
         self, name: str | None, cursor: str | None, limit: int
     ) -> tuple[list[rows.PlanRow], str | None]:
-        plans = (((p.created_at, n), p) for n, p in enumerate(self._plans) if name in (None, p.name))
-        page, cursor = _page(plans, cursor, limit, newest_first=True)
-        return [plan._replace(document=b"") for plan in page], cursor
+        return self._plans.listing(name, cursor, limit)
 
     # Runs
 
@@ -276,8 +240,8 @@ class MemoryStore:
         self, where: rows.RunFilter, cursor: str | None, limit: int
     ) -> tuple[list[rows.RunRow], str | None]:
         runs = (((run.row.created_at, run.number), run) for run in self._runs.values() if run.matches(where))
-        page, cursor = _page(runs, cursor, limit, newest_first=True)
-        return [run.view(self._now()) for run in page], cursor
+        found, cursor = page(runs, cursor, limit, newest_first=True)
+        return [run.view(self._now()) for run in found], cursor
 
     async def history(self, run: str, after: int = 0, limit: int | None = None) -> rows.History:
         return self._runs[run].history(after, limit) if run in self._runs else rows.History([], {})
@@ -291,38 +255,21 @@ class MemoryStore:
             raise rules.inbox_full(run)
         if key is not None:
             record.mail_keys.add(key)
-        self._deliver(record, body)
-        self._hint("mail", "work")
-        return True
+        return self._tell(run, body)
 
     async def get_request(self, request: str) -> rows.RequestRow | None:
-        return copy.copy(self._requests[request][1]) if request in self._requests else None
+        return self._requests.get(request)
 
     async def list_requests(
         self, kind: str, run: str | None, cursor: str | None, limit: int
     ) -> tuple[list[rows.RequestRow], str | None]:
-        requests = (
-            ((row.created_at, number), copy.copy(row))
-            for number, row in self._requests.values()
-            if self._answerable(row) and row.kind == kind and run in (None, row.run)
-        )
-        return _page(requests, cursor, limit, newest_first=False)
+        return self._requests.listing(kind, run, cursor, limit)
 
     async def answer(self, request: str, body: bytes) -> bool:
-        if request not in self._requests or not self._answerable(row := self._requests[request][1]):
-            return False
-        row.state, row.answer = "answered", body
-        self._deliver(self._runs[row.run], body)
-        self._hint("mail", "work")
-        return True
+        return self._tell(self._requests.answer(request, body), body)
 
     async def expire(self, request: str, body: bytes) -> bool:
-        if request not in self._requests or (row := self._requests[request][1]).state != "open":
-            return False
-        row.state = "expired"
-        self._deliver(self._runs[row.run], body)
-        self._hint("mail", "work")
-        return True
+        return self._tell(self._requests.expire(request), body)
 
     # Operations
 
@@ -352,16 +299,11 @@ class MemoryStore:
             queues.append(
                 rows.QueueRow(name, name in self._paused["queue"], len(times), min(times, default=None))
             )
-        requests: dict[str, tuple[int, float]] = {}
-        for _, row in self._requests.values():
-            if self._answerable(row):
-                count, age = requests.get(row.kind, (0, self._now() - row.created_at))
-                requests[row.kind] = count + 1, age
         return rows.Census(
             runs=dict(Counter(row.summary.state for row in unfinished)),
             queues=queues,
             workers=dict(Counter(row.state for row in await self.list_workers())),
-            requests=requests,
+            requests=self._requests.census(),
             locks=dict(Counter(lock.state for lock in self._locks.listing())),
             paused=frozenset(self._paused["effect"]),
             notices=len(self._notices),
@@ -415,8 +357,7 @@ class MemoryStore:
         if run not in self._runs or run in self._unfinished:
             return False
         record = self._runs.pop(run)
-        for request in record.requests:
-            del self._requests[request]
+        self._requests.erase(run)
         if record.row.key is not None:
             self._orphaned_keys[record.row.key] = self._now()
         return True
@@ -431,8 +372,11 @@ class MemoryStore:
     def _queued(self, queue: str) -> list[Run]:
         return [run for run in self._unfinished.values() if run.queued and run.row.queue == queue]
 
-    def _answerable(self, request: rows.RequestRow) -> bool:
-        return request.state == "open" and (request.expires_at is None or request.expires_at > self._now())
+    def _tell(self, run: str | None, body: bytes) -> bool:
+        if run is not None:
+            self._deliver(self._runs[run], body)
+            self._hint("mail", "work")
+        return run is not None
 
     def _deliver(self, run: Run, body: bytes) -> rows.Mail:
         mail = rows.Mail(next(self._serial), run.row.id, body)
@@ -447,17 +391,3 @@ class MemoryStore:
         for topic in topics:
             for heard in list(self._listeners):
                 heard(topic)
-
-
-def _claim_order(run: Run) -> tuple[int, int]:
-    return -run.row.priority, run.number
-
-
-def _page(
-    found: Iterable[tuple[rules.Position, Row]], cursor: str | None, limit: int, *, newest_first: bool
-) -> tuple[list[Row], str | None]:
-    ordered = sorted(found, key=lambda item: item[0], reverse=newest_first)
-    if cursor is not None:
-        last = rules.read_cursor(cursor)
-        ordered = [item for item in ordered if (item[0] < last if newest_first else item[0] > last)]
-    return [row for _, row in ordered[:limit]], rules.next_cursor([item[0] for item in ordered], limit)
