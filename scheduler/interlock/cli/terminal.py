@@ -90,7 +90,7 @@ def spans_of(line: Line) -> Sequence[str]:
 
 
 def visible(text: str) -> str:
-    """Control, escape and direction-changing characters become their escapes."""
+    """As `plans.defects.printable`, which takes too long to import for `--help`."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 

@@ -12,10 +12,11 @@ from interlock.core.state import Run, Task
 from interlock.model import events as ev
 from interlock.model.states import Role, TaskState
 from interlock.model.values import Json
+from interlock.plans.defects import printable
 from interlock.plans.graph import CompiledPlan, Map, Value
 from interlock.reports.history import History
 from interlock.reports.probes import NOTHING_YET, Choice, choice, next_choice
-from interlock.reports.wording import count, name_of, printable, quote
+from interlock.reports.wording import count, name_of, quote
 
 _ABSENT = Choice("have no such task")
 

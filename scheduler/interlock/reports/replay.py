@@ -7,8 +7,9 @@ from interlock.core.state import Run, Task
 from interlock.model import events as ev
 from interlock.model.errors import InvalidInput
 from interlock.model.values import clip
+from interlock.plans.defects import printable
 from interlock.reports.history import History
-from interlock.reports.wording import MAX_QUOTE, cost, count, moment, printable
+from interlock.reports.wording import MAX_QUOTE, cost, count, moment
 
 MAX_TASKS = 100  # in the lines, top level first
 

@@ -9,9 +9,10 @@ from interlock.model.durations import format_duration
 from interlock.model.errors import InvalidInput
 from interlock.model.states import RunState
 from interlock.model.values import Json, clip
+from interlock.plans.defects import printable
 from interlock.reports.history import History
 from interlock.reports.measures import Measures, measure
-from interlock.reports.wording import count, money, printable
+from interlock.reports.wording import count, money
 
 GROUPINGS = ("plan", "version", "node")
 MAX_TAIL = 10  # runs that are named for one figure

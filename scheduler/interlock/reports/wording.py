@@ -10,13 +10,6 @@ from interlock.model.values import Json, clip
 MAX_QUOTE = 160  # characters of one value or reason
 
 
-def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-
-
 def quote(value: Json) -> str:
     return clip(orjson.dumps(value).decode(), MAX_QUOTE)
 

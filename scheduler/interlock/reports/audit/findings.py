@@ -7,8 +7,9 @@ from typing import Literal, get_args
 
 from interlock.model import events as ev
 from interlock.model.values import Json
+from interlock.plans.defects import printable
 from interlock.reports.event_view import event_view
-from interlock.reports.wording import count, name_of, printable
+from interlock.reports.wording import count, name_of
 
 MAX_LISTED = 200  # breaches of each guarantee, and faults; the rest are counted
 

@@ -12,11 +12,12 @@ from interlock.model.errors import NotFound, did_you_mean
 from interlock.model.states import Role
 from interlock.model.usage import NOTHING, Usage
 from interlock.model.values import Json, clip
+from interlock.plans.defects import printable
 from interlock.reports.explain.moves import moves
 from interlock.reports.explain.story import Story
 from interlock.reports.history import History
 from interlock.reports.timeline import CALLS, DEPENDENCIES, Timeline, Track, node_of
-from interlock.reports.wording import cost, count, moment, name_of, printable, quote
+from interlock.reports.wording import cost, count, moment, name_of, quote
 
 MAX_TRACKS = 1000  # in the timeline, and on the critical path
 MAX_SPANS = 100  # of one track
