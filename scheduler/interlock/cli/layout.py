@@ -1,4 +1,4 @@
-"""Tables, fields, and short words for states, times, money and values."""
+"""Tables, fields, and short words for states, times and values."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from interlock.cli.terminal import Line, Styled, render, spans_of
 from interlock.model.durations import format_duration
+from interlock.model.values import clip
 
 MAX_PADDED = 60  # one very long cell doesn't widen its whole column
 
@@ -76,16 +77,7 @@ def pretty(value: object) -> list[str]:
 
 
 def glimpse(value: object, most: int = 80) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def dollars(usd: float) -> str:
-    return f"${usd:,.2f}" if usd >= 1 or round(usd, 2) == usd else f"${usd:.6f}".rstrip("0").ljust(5, "0")
+    return clip(json.dumps(value, ensure_ascii=False), most)
 
 
 def took(start: datetime | None, end: datetime | None) -> str:

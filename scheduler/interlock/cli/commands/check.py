@@ -9,7 +9,7 @@ import click
 from interlock.cli.connection import connect, daemon_url, local_tools
 from interlock.cli.drafts import NO_CONFIGURATION
 from interlock.cli.frame import Command, Invocation
-from interlock.cli.layout import bold, count, dim, dollars
+from interlock.cli.layout import bold, dim
 from interlock.cli.statuses import Status
 from interlock.cli.terminal import Line, Styled
 from interlock.cli.views.plan import worst_case_lines
@@ -18,6 +18,7 @@ from interlock.model.requests import PlanText, plan_document
 from interlock.plans.defects import PlanError
 from interlock.plans.pins import references
 from interlock.plans.source import parse_source
+from interlock.reports.wording import count, money
 
 
 @click.command(cls=Command)
@@ -35,8 +36,8 @@ async def check(this: Invocation, plan: str, max_usd: float | None) -> Status:
     assert isinstance(document, PlanText)
     found = await _checked(this, document)
     if max_usd is not None and (worst := found.worst_case) and (worst.usd is None or worst.usd > max_usd):
-        cost = "has no bound" if worst.usd is None else f"is {dollars(worst.usd)}"
-        why = f"its worst-case cost {cost}, and --max-usd allows {dollars(max_usd)}. Lower its budget."
+        cost = "has no bound" if worst.usd is None else f"is {money(worst.usd)}"
+        why = f"its worst-case cost {cost}, and --max-usd allows {money(max_usd)}. Lower its budget."
         found.defects.append(Defect(why, "budget", plan, None, None, f"{plan}: {why}"))
         found.ok = False
     this.terminal.reply(found, _lines(found, plan))

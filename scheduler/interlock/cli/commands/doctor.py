@@ -9,12 +9,13 @@ import click
 
 from interlock.cli.connection import connect, daemon_url, log_quietly
 from interlock.cli.frame import Command, Invocation
-from interlock.cli.layout import badge, count, dim, table
+from interlock.cli.layout import badge, dim, table
 from interlock.cli.statuses import Status
 from interlock.cli.terminal import Line
 from interlock.model.errors import InterlockError, Unreachable
 from interlock.model.operations import Operations
 from interlock.model.requests import MAX_PAGE, RunFilter
+from interlock.reports.wording import count
 from interlock_storage.rows import StoreError, Unavailable
 
 

@@ -4,7 +4,8 @@ import click
 
 from interlock.cli.connection import connect
 from interlock.cli.frame import Group, Invocation
-from interlock.cli.layout import badge, count, table, when
+from interlock.cli.layout import badge, table, when
+from interlock.reports.wording import count
 
 
 @click.group(cls=Group)

@@ -15,7 +15,7 @@ from interlock.cli.connection import connect, daemon_url, log_quietly
 from interlock.cli.drafts import NO_CONFIGURATION, examine
 from interlock.cli.following import Follower
 from interlock.cli.frame import Command, Invocation
-from interlock.cli.layout import bold, count, dim
+from interlock.cli.layout import bold, dim
 from interlock.cli.moves import conclude
 from interlock.cli.parameters import input_option
 from interlock.cli.signals import stop_requests
@@ -29,6 +29,7 @@ from interlock.model.specs import Catalogue, offer
 from interlock.model.states import RUN_ENDED, RunState
 from interlock.model.values import Json
 from interlock.plans.source import read_source
+from interlock.reports.wording import count
 
 if TYPE_CHECKING:
     from interlock.daemon.worker import Worker

@@ -9,7 +9,7 @@ from interlock.cli.commands import runs_orders, runs_reports
 from interlock.cli.connection import connect
 from interlock.cli.following import Follower
 from interlock.cli.frame import Group, Invocation
-from interlock.cli.layout import count, dim
+from interlock.cli.layout import dim
 from interlock.cli.moves import conclude, moves, say_if_unattended
 from interlock.cli.pages import MAX_LISTED, collect
 from interlock.cli.parameters import input_option, is_file, key_option, run_filter
@@ -22,6 +22,7 @@ from interlock.model.replies import Page, RunView
 from interlock.model.requests import MAX_PAGE, RunFilter, Supplied
 from interlock.model.states import TaskState
 from interlock.model.values import Json
+from interlock.reports.wording import count
 
 RUNS_IN_A_TABLE = 50
 RUNS_IN_JSON = 1000

@@ -4,13 +4,14 @@ import click
 
 from interlock.cli.connection import connect
 from interlock.cli.frame import Command, Invocation
-from interlock.cli.layout import badge, bold, count, dim, fields
+from interlock.cli.layout import badge, bold, dim, fields
 from interlock.cli.moves import say_if_unattended
 from interlock.cli.parameters import JSON, dry_run_option, plan_or_reference, reason_option, run_filter
 from interlock.cli.terminal import Line
 from interlock.model.operations import Operations
 from interlock.model.replies import Accepted, Bulk
 from interlock.model.requests import EVERY_RUN, MAX_BULK, RunFilter, Supplied
+from interlock.reports.wording import count
 
 
 @click.command(cls=Command)

@@ -6,13 +6,14 @@ import click
 
 from interlock.cli.connection import connect
 from interlock.cli.frame import Command, Invocation
-from interlock.cli.layout import bold, count, dim
+from interlock.cli.layout import bold, dim
 from interlock.cli.pages import collect
 from interlock.cli.parameters import is_file, plan_or_reference, run_filter
 from interlock.cli.statuses import Status
 from interlock.cli.terminal import Line
 from interlock.model.requests import EVERY_RUN, RunFilter
 from interlock.model.values import Json
+from interlock.reports.wording import count
 
 MAX_REPLAYED = 1000  # of the runs that a filter matches, the newest first
 

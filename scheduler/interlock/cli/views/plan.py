@@ -3,10 +3,11 @@
 import itertools
 from collections.abc import Iterator
 
-from interlock.cli.layout import dim, dollars, section, table
+from interlock.cli.layout import dim, section, table
 from interlock.cli.terminal import Line, Styled
 from interlock.model.durations import format_duration
 from interlock.model.replies import Contributor, WorstCase
+from interlock.reports.wording import money
 
 MAX_REASONS = 3  # for each figure
 _NO_BOUND = Styled("no bound", "yellow")
@@ -29,6 +30,6 @@ def _some(reasons: list[str]) -> Iterator[Line]:
 def _figures(of: WorstCase | Contributor) -> list[Line]:
     return [
         *(_NO_BOUND if number is None else f"{number:,}" for number in (of.calls, of.turns, of.tokens)),
-        _NO_BOUND if of.usd is None else dollars(of.usd),
+        _NO_BOUND if of.usd is None else money(of.usd),
         _NO_BOUND if of.seconds is None else format_duration(of.seconds),
     ]

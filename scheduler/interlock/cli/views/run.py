@@ -2,23 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from interlock.cli.layout import (
-    badge,
-    bold,
-    count,
-    dim,
-    dollars,
-    fields,
-    pretty,
-    section,
-    stamp,
-    table,
-    took,
-    when,
-)
+from interlock.cli.layout import badge, bold, dim, fields, pretty, section, stamp, table, took, when
 from interlock.cli.terminal import Line
 from interlock.model.replies import Cost, RunSummary, RunView, TaskDetail, TaskView
 from interlock.model.values import clip
+from interlock.reports.wording import count, money
 
 MAX_TASK_ROWS = 40
 MAX_OUTPUT_LINES = 40
@@ -52,7 +40,7 @@ def run_lines(run: RunView) -> Iterator[Line]:
 
 
 def usage(cost: Cost) -> str:
-    return f"{count(cost.turns, 'turn')}, {count(cost.tokens, 'token')}, {dollars(cost.usd)}"
+    return f"{count(cost.turns, 'turn')}, {count(cost.tokens, 'token')}, {money(cost.usd)}"
 
 
 def task_table(tasks: Iterable[TaskView], *, empty: str = "") -> Iterator[Line]:
@@ -103,7 +91,7 @@ def run_table(runs: Iterable[RunSummary]) -> Iterator[Line]:
             badge(run.state),
             when(run.created_at),
             took(run.created_at, run.ended_at),
-            dollars(run.usage.usd),
+            money(run.usage.usd),
             clip(_why(run), MAX_NOTE // 2),
         ]
         for run in runs
