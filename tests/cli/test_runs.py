@@ -61,6 +61,15 @@ def test_a_blocked_run_is_paused_replanned_and_given_an_output(shop):
     assert "succeeded" in interlock("runs", "tasks", run).out
 
 
+def test_a_write_whose_output_was_refused_is_offered_an_output_and_not_another_call(shop):
+    plan = shop.plan(note={"tool": "note", "args": {"name": "x"}, "contract": {"type": "integer"}})
+    run = interlock("run", plan, "--json", expect=3).json["id"]
+    assert f"interlock runs retry {run} note --output JSON" in interlock("runs", "show", run).out
+    interlock("runs", "retry", run, "note", "--output", "1")
+    interlock("run", "--resume", run)
+    assert len(shop.ledger) == 1
+
+
 def test_an_export_is_explained_replayed_and_audited_with_no_database(shop, monkeypatch):
     run = interlock("run", routed(shop, 5), "--input", '{"n": 7, "by": "é😀"}', "--json").json["id"]
     story = interlock("runs", "explain", run).out

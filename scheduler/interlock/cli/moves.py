@@ -119,6 +119,9 @@ def _for_gates(run: RunView) -> list[Move]:
         if wait.on == Gate.OPERATOR:
             retry = ["runs", "retry", run.id, *filter(None, [wait.task])]
             purpose = f"{wait.task or 'The run'} is blocked. Mend the cause and retry, or end the run:"
+            if wait.task in run.writes.applied:
+                purpose = f"{wait.task} was applied, so it is not called again. Supply its output, or cancel:"
+                retry += ["--output", "JSON"]
             found.append((purpose, [retry, ["runs", "cancel", run.id]]))
         elif wait.on == Gate.SIGNAL:
             name = named[1] if (named := re.search(r'"(.*)"', wait.reason or "")) else "NAME"
