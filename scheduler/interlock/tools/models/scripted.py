@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TypeAlias, cast, get_args
 
 from interlock.model.calls import Call, Ending, Outcome
-from interlock.model.durations import parse_duration
 from interlock.model.effects import Effect
 from interlock.model.errors import Blocked, Failed, InvalidInput, Transient, did_you_mean
 from interlock.model.messages import Reply, Request, Stop
 from interlock.model.specs import MODEL_PREFIX, ModelSpec, Price, ToolSpec
 from interlock.model.usage import NOTHING
 from interlock.model.values import Json, canonical, clip
+from interlock.tools.endings import raised
 from interlock.tools.models.prices import FlatTariff, Tokens
 from interlock.tools.models.replies import returned, stop_of, tool_call
 
@@ -52,11 +52,8 @@ class ScriptedModel:
             said = self._script(copy.deepcopy(request))
             reply = _reply(await said if inspect.isawaitable(said) else said, _turn(request))
             return returned(request, reply, _tokens(request, reply), self._tariff)
-        except Transient as error:
-            return Outcome(Ending.TRANSIENT, error=clip(str(error)), retry_after=_wait(error), usage=NOTHING)
-        except (Blocked, Failed) as error:
-            ending = Ending.BLOCKED if isinstance(error, Blocked) else Ending.FAILED
-            return Outcome(ending, error=clip(str(error)), usage=NOTHING)
+        except (Transient, Blocked, Failed) as error:
+            return raised(error)
         except (Exception, SystemExit) as error:
             reason = f"the script of {self.spec.name} raised {type(error).__name__}: {error}"
             return Outcome(Ending.ERROR, error=clip(reason), usage=NOTHING)
@@ -113,10 +110,3 @@ def _tokens(request: Request, reply: Reply) -> Tokens:
     read = len(canonical([request["system"], request["messages"], request["tools"], request["output"]]))
     written = len(reply["text"]) + sum(len(one["tool"]) + len(_text(one["args"])) for one in reply["calls"])
     return Tokens(read // BYTES_PER_TOKEN, min(1 + written // BYTES_PER_TOKEN, request["max_output_tokens"]))
-
-
-def _wait(error: Transient) -> float | None:
-    try:
-        return parse_duration(error.retry_after)
-    except ValueError:
-        return None
