@@ -9,8 +9,8 @@ from interlock.model.errors import InvalidInput
 from interlock.model.requests import PlanDocument, PlanText, RunFilter
 from interlock.model.states import RunState
 from interlock.model.values import Json
+from interlock.service.door import MAX_NUMBER
 
-MAX_NUMBER = 2**31 - 1
 Number = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
 
 

@@ -14,6 +14,7 @@ from interlock.model.durations import parse_duration
 from interlock.model.requests import PAGE
 from interlock.model.states import RUN_ENDED, TaskState
 from interlock.model.values import Json
+from interlock.service.door import MAX_NUMBER
 
 MAX_WAIT = 300.0
 
@@ -61,9 +62,9 @@ async def list_events(
     request: Request,
     acting: Acting,
     id: Part,
-    after: Annotated[int, Query(ge=0, le=shapes.MAX_NUMBER, description="A `seq`, or a page's `next`")] = 0,
+    after: Annotated[int, Query(ge=0, le=MAX_NUMBER, description="A `seq`, or a page's `next`")] = 0,
     limit: Limit = PAGE,
-    last_event_id: Annotated[int | None, Header(ge=0, le=shapes.MAX_NUMBER)] = None,
+    last_event_id: Annotated[int | None, Header(ge=0, le=MAX_NUMBER)] = None,
 ) -> r.Page[dict[str, Json]] | Response:
     """Gives a run's history as pages, or as server-sent events."""
     if EVENT_STREAM not in request.headers.get("accept", ""):
