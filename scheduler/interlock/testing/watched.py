@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
 from interlock.model.events import Event
-from interlock.model.history import decode_events
+from interlock.service.histories import events_of
 from interlock_storage import rows
 from interlock_storage.memory import MemoryStore
 
@@ -31,7 +31,7 @@ class WatchedStore(MemoryStore):
 
     async def _tell(self, run: str) -> None:
         history = await self.history(run, self._told.get(run, 0))
-        if events := [e for chunk in history.chunks for e in decode_events(chunk.body, history.blobs)]:
+        if events := events_of(history):
             self._told[run] = events[-1].seq
             self._committed(run, events)
 

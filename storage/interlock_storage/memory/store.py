@@ -255,7 +255,7 @@ class MemoryStore:
             raise rules.inbox_full(run)
         if key is not None:
             record.mail_keys.add(key)
-        return self._tell(run, body)
+        return self._post_to(run, body)
 
     async def get_request(self, request: str) -> rows.RequestRow | None:
         return self._requests.get(request)
@@ -266,10 +266,10 @@ class MemoryStore:
         return self._requests.listing(kind, run, cursor, limit)
 
     async def answer(self, request: str, body: bytes) -> bool:
-        return self._tell(self._requests.answer(request, body), body)
+        return self._post_to(self._requests.answer(request, body), body)
 
     async def expire(self, request: str, body: bytes) -> bool:
-        return self._tell(self._requests.expire(request), body)
+        return self._post_to(self._requests.expire(request), body)
 
     # Operations
 
@@ -372,7 +372,7 @@ class MemoryStore:
     def _queued(self, queue: str) -> list[Run]:
         return [run for run in self._unfinished.values() if run.queued and run.row.queue == queue]
 
-    def _tell(self, run: str | None, body: bytes) -> bool:
+    def _post_to(self, run: str | None, body: bytes) -> bool:
         if run is not None:
             self._deliver(self._runs[run], body)
             self._hint("mail", "work")
