@@ -7,9 +7,11 @@ import pytest
 
 from interlock.model.values import canonical
 from interlock.plans.check import check_plan
-from interlock.plans.compile import PlanError, compile_plan, pin, references
+from interlock.plans.compile import compile_plan
+from interlock.plans.defects import PlanError
 from interlock.plans.draw import mermaid, outline
 from interlock.plans.graph import Cycle, Edge
+from interlock.plans.pins import pin, references
 from interlock.plans.source import parse_source
 from interlock.plans.walk import inner_graph, within
 from tests.support.catalogue import TOOLS, plan

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from interlock.model.values import digest
 from interlock.plans.check import check_plan
-from interlock.plans.compile import PlanError, compile_plan
+from interlock.plans.compile import compile_plan
 from interlock.plans.contracts import Contract
+from interlock.plans.defects import PlanError
 from interlock.plans.document import Budget, Node, Plan
 from interlock.plans.flow import name_fault, parse_flow
 from interlock.plans.schema import plan_schema

@@ -15,9 +15,8 @@ from interlock.plans.graph import FAILURE_LABELS, PLAIN, Cycle, Edge, Graph, Nod
 
 MAX_CONDITIONS = 32
 
-Conditions: TypeAlias = dict[
-    str, int
-]  # a node, to a bit for each outcome that will do; never changed once made
+# A node, to a bit for each outcome that will do; never changed once made.
+Conditions: TypeAlias = dict[str, int]
 
 
 class Choices:

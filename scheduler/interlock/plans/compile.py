@@ -12,17 +12,15 @@ from interlock.model.specs import MODEL_PREFIX
 from interlock.model.usage import UNBOUNDED, Limit
 from interlock.model.values import Json, digest
 from interlock.plans import bodies, document
-from interlock.plans.defects import Defect, Findings, Place, PlanError, listing, quoted
+from interlock.plans.defects import Findings, Place, listing, quoted
 from interlock.plans.expressions import RESERVED
 from interlock.plans.flow import END, START, name_fault
 from interlock.plans.graph import Body, CompiledPlan, Graph, Map, Node, SubPlan, Value
-from interlock.plans.pins import MAX_DEPTH, pin, references
+from interlock.plans.pins import MAX_DEPTH
 from interlock.plans.shape import read_shape
 from interlock.plans.sight import EVERYWHERE, NULL, ONLY, Sight
 from interlock.plans.topology import Topology
 from interlock.plans.wiring import wire
-
-__all__ = ["Defect", "PlanError", "compile_plan", "draft_plan", "pin", "references"]
 
 DEFAULT_MAX_ITEMS = 1000
 UNFINISHED = Value(NULL)  # the body of a node that was refused

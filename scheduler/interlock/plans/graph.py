@@ -82,9 +82,8 @@ class Graph:
     units: Mapping[str, Node]
     unit_of: Mapping[str, str]  # every authored name here, those inside cycles too, to its unit
     output: Template | None = None  # None: an object of the outputs of `ends`
-    ends: tuple[
-        str, ...
-    ] = ()  # authored names with an edge to END; with no END drawn, those with no edge out
+    # Authored names with an edge to END; with no END drawn, those with no edge out.
+    ends: tuple[str, ...] = ()
     end_edges: tuple[Edge, ...] = ()  # into END. If there are some and none is taken, nothing ended the graph
 
 

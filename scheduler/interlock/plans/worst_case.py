@@ -100,9 +100,8 @@ class _Cost(NamedTuple):
         if count == 1:
             return self
         counts = (count, count, count, count, count if in_turn is None else in_turn)
-        return _Cost(
-            *[a and n and float(a) * n for a, n in zip(self, counts, strict=True)]
-        )  # 0 * inf is 0 here
+        # 0 * inf is 0 here.
+        return _Cost(*[a and n and float(a) * n for a, n in zip(self, counts, strict=True)])
 
     def weight(self) -> tuple[float, ...]:
         return self.usd, self.tokens, self.turns, self.calls, self.seconds
