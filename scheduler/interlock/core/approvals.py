@@ -9,6 +9,7 @@ from interlock.core.state import Task
 from interlock.core.step import Expire, Step
 from interlock.core.stimuli import Decided
 from interlock.model import events as ev
+from interlock.model.states import Gate
 from interlock.model.values import Json, digest
 from interlock.plans.expressions import ExpressionError
 from interlock.plans.graph import ELSE, PLAIN, Approval
@@ -28,6 +29,8 @@ def approved(step: Step, task: Task, asked: Approval | None) -> bool:
     request, decision = task.request, task.decision
     if request and request.digest == exactly:
         if decision is None:
+            if task.gate is not Gate.APPROVAL:  # a guard was asked meanwhile
+                step.emit(ev.TaskWaiting(task.path, Gate.APPROVAL))
             if step.reached(task, request.expires_at):
                 step.commands.append(Expire(task, request.request))
             return False

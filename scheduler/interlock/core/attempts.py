@@ -7,17 +7,19 @@ from interlock.model import events as ev
 from interlock.model.calls import NOTHING_HAPPENED, Call, Ending, Outcome
 from interlock.model.effects import POLICIES, Effect, stricter
 from interlock.model.states import Role
-from interlock.model.usage import NOTHING, Usage
+from interlock.model.usage import DIMENSIONS, NOTHING, Usage
 
 MAX_LOSSES = 3
 _LABELS = {Ending.FAILED: "error", Ending.ESCALATE: "escalated", Ending.OVER_COST: "exhausted"}
 
 
-def ended(step: Step, task: Task, outcome: Outcome, lingering: bool = False) -> None:
+def ended(
+    step: Step, task: Task, outcome: Outcome, charged: Usage = NOTHING, lingering: bool = False
+) -> None:
     """The call in flight has ended, or is given up."""
     intent, ending = task.intent, outcome.ending
     assert intent is not None
-    usage = _spent(task, intent.reserved, outcome)
+    usage = _spent(task, intent.reserved, charged, outcome)
     # Nothing reads a compensator's result, so one that can't be stored does no harm.
     if ending is Ending.RETURNED or (ending is Ending.UNUSABLE and task.role is Role.COMPENSATION):
         results.deliver(step, task, outcome.output, usage)
@@ -96,9 +98,11 @@ def _retry(step: Step, task: Task, outcome: Outcome, not_before: float) -> None:
     step.emit(ev.RetryScheduled(task.path, round(max(step.now + delay, not_before), 6)))
 
 
-def _spent(task: Task, reserved: Usage, outcome: Outcome) -> Usage:
+def _spent(task: Task, reserved: Usage, charged: Usage, outcome: Outcome) -> Usage:
     if outcome.usage is not None:
         return outcome.usage
     if outcome.ending is Ending.NOT_STARTED:
         return NOTHING
+    if charged:  # a tool with no `max_cost` reserved nothing
+        return Usage(*(max(getattr(reserved, name), getattr(charged, name)) for name in DIMENSIONS))
     return reserved if outcome.ending is Ending.RETURNED else endings.spent_unseen(task, reserved)

@@ -14,6 +14,8 @@ from interlock.model.values import Json, clip, digest
 from interlock.plans.expressions import ExpressionError
 from interlock.plans.graph import Check
 
+_STILL_SHUT = (Gate.APPROVAL, Gate.LOCKS, Gate.FROZEN)  # only mail takes a task past these
+
 
 class Unfinished(Exception):
     """A check is still running. The task is looked at again when it ends."""
@@ -67,9 +69,11 @@ def _ask_guard(step: Step, task: Task, guard: Guard) -> ev.CheckEvaluated:
     found = task.evidence.get(("guard", guard.name, 0)) if task.evidence else None
     if found and (found.digest, found.attempts) == (question.digest, question.attempts):
         before_locks = guard.require is None and question.ticket not in (0, found.ticket)
-        # In the decision that writes the intent, no other call can slip in under a total.
-        overtaken = guard.reads_calls and step.slot is task and found.intents != run.intents
-        if not (found.passed and (before_locks or overtaken)):
+        # In the decision that writes the intent, no other call can slip in under a total,
+        # and no verdict counts from another worker, whose guard of this name may have been looser.
+        stale = found.seq < run.owned_since or (guard.reads_calls and found.intents != run.intents)
+        starting = stale and step.slot is task and task.gate not in _STILL_SHUT
+        if not (found.passed and (before_locks or starting)):
             return found
     if guard.require is None:
         calls = earlier_calls(run, task) if guard.reads_calls else []

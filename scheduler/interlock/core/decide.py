@@ -165,7 +165,7 @@ def _stored(step: Step, stored: st.PlanStored) -> None:
 def _called(step: Step, called: st.Called) -> None:
     task = called.task
     if task.intent and task.attempts == called.attempt:
-        attempts.ended(step, task, called.outcome)
+        attempts.ended(step, task, called.outcome, called.charged)
     else:
         unknowns.late(step, task, called.attempt, called.outcome)
 
@@ -174,7 +174,7 @@ def _overdue(step: Step, overdue: st.Overdue) -> None:
     task = overdue.task
     if task.intent and task.attempts == overdue.attempt:
         outcome = Outcome(Ending.TIMEOUT, error="it timed out, and is still running")
-        attempts.ended(step, task, outcome, lingering=True)
+        attempts.ended(step, task, outcome, overdue.charged, lingering=True)
 
 
 def _signal(step: Step, signal: st.Signal) -> None:

@@ -83,6 +83,8 @@ def check_output(task: Task, output: Json) -> None:
         raise Conflict(
             f'"{task.path}" is an approval, which only an approver can give. Retry it to ask again.'
         )
+    if task.role is Role.MODEL:
+        raise Conflict(f'"{task.path}" is a model\'s turn, which only the model can give. Retry it instead.')
     if task.ended and (task.role is Role.ROUND or isinstance(task.node.body, Cycle)):
         raise Conflict(f'"{task.path}" has no output of its own. Supply that of a node in it.')
     if task.node.contract and (fault := task.node.contract.violation(output)):

@@ -62,6 +62,11 @@ class Rules:
             self._guards_by_tool[tool] = found
         return found
 
+    def pause_of(self, tool: str, effect: Effect, compensating: bool) -> Effect | None:
+        """The emergency stop that holds a call. Raising a call's class doesn't free it from its tool's."""
+        classes = (effect,) if compensating else (effect, self.tools[tool].effect)
+        return next((each for each in classes if each in self.paused), None)
+
     def capacity(self, resource: str) -> int:
         if resource in self.capacities:
             return self.capacities[resource]

@@ -172,6 +172,7 @@ class Run:
     seq: int = 0
     at: float = 0.0
     incarnation: int = 0  # of its latest owner
+    owned_since: int = 0  # the seq at which that one took it from another
     status: str | None = None
     paused: ev.RunPaused | None = None
     contradiction: ev.OutcomeContradicted | None = None

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from interlock.core.state import Task
 from interlock.model.calls import Outcome, Verdict
+from interlock.model.usage import NOTHING, Usage
 from interlock.model.values import Json
 
 
@@ -129,6 +130,7 @@ class Called(Struct):
     task: Task
     attempt: int
     outcome: Outcome
+    charged: Usage = NOTHING
 
 
 class Overdue(Struct):
@@ -136,6 +138,7 @@ class Overdue(Struct):
 
     task: Task
     attempt: int
+    charged: Usage = NOTHING
 
 
 class Reconciled(Struct):

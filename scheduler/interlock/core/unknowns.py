@@ -7,6 +7,7 @@ from interlock.core.stimuli import Late, Reconciled, Resolved
 from interlock.model import events as ev
 from interlock.model.calls import APPLIED, NOTHING_HAPPENED, Call, Ending, Outcome
 from interlock.model.states import Gate, TaskState
+from interlock.model.usage import UNBOUNDED
 from interlock.model.values import clip
 
 MAX_RECONCILES = 8
@@ -26,6 +27,7 @@ def advance(step: Step, task: Task) -> None:
         call = Call(
             step.run.id, task.path, task.attempts, task.tool, args, spec.timeout, "reconcile", task.generation
         )
+        call.max_cost = UNBOUNDED
         step.commands.append(Reconcile(task, call))
 
 

@@ -103,9 +103,8 @@ class Driver:
     def launch(self, flight: Flight) -> None:
         """The intent is on disk. Look once more at all that could have changed while it was written."""
         task, now, rules = flight.task, self._now(), self._means.setting.rules
-        allowed = (
-            self._lease.valid() and approvals.still_valid(task, now) and flight.effect not in rules.paused
-        )
+        paused = rules.paused and rules.pause_of(task.tool, flight.effect, flight.call.mode == "compensate")
+        allowed = self._lease.valid() and approvals.still_valid(task, now) and not paused
         left = flight.deadline - now
         whole = rules.tools[flight.call.tool].timeout
         if whole - left > min(MAX_LATENESS, rules.grace / 2):
@@ -213,11 +212,11 @@ class Driver:
                 self._means.late.add(call.run, result)
             else:
                 loaded.results.append(result)
-        self.react(loaded, st.Called(flight.task, call.attempt, outcome))
+        self.react(loaded, st.Called(flight.task, call.attempt, outcome, call.charged))
 
     def _overdue(self, flight: Flight) -> None:
         self._free_slot(flight)
-        self.react(flight.loaded, st.Overdue(flight.task, flight.call.attempt))
+        self.react(flight.loaded, st.Overdue(flight.task, flight.call.attempt, flight.call.charged))
 
     def _free_slot(self, flight: Flight) -> None:
         if flight.has_slot:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from interlock.model.usage import FREE, Limit, Usage
+from interlock.model.usage import FREE, NOTHING, Limit, Usage
 from interlock.model.values import Json, digest
 
 
@@ -52,6 +52,7 @@ class Call(Struct):
     feedback: str | None = None
     max_cost: Limit = FREE
     result: Json = None  # for a compensator: what the call that it undoes returned
+    charged: Usage = NOTHING  # by its tool so far, in case it is cut off before it can say
 
     @property
     def idempotency_key(self) -> str:

@@ -89,6 +89,8 @@ class Context:
             self._charged += Usage(math.ceil(turns), math.ceil(tokens), float(usd))
         if excess := _excess(self):
             raise OverCost(excess)
+        with _changing:
+            self._call.charged = self._charged
 
 
 def settle(context: Context, outcome: Outcome) -> Outcome:

@@ -15,7 +15,8 @@ from interlock.model.states import Gate
 
 @applies(ev.RunClaimed)
 def _(run: Run, root: Task, event: ev.RunClaimed) -> None:
-    run.incarnation = event.incarnation
+    if run.incarnation != event.incarnation:
+        run.incarnation, run.owned_since = event.incarnation, event.seq
     for task in run.calls:
         task.lingering = False  # it ran in another process; `hold_until` covers it now
     wake_all(run)

@@ -37,6 +37,9 @@ def _brief(step: Step, task: Task, body: Agent) -> Json:
     fixed = {
         tool.name: compute(run, task, tool.fixed, "fixed arguments") for tool in body.tools if tool.fixed
     }
+    for name, args in fixed.items():
+        if not isinstance(args, dict):
+            raise InvalidInput(f'the fixed arguments of "{name}" must be an object.')
     return {
         "system": as_text(compute(run, task, body.system, "its system prompt")) if body.system else None,
         "prompt": as_text(compute(run, task, body.prompt, "its prompt")),

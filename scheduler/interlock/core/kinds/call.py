@@ -1,6 +1,6 @@
 """A tool call's way through the gates, up to its intent."""
 
-from interlock.core import approvals, budgets, checks, conversation, locks
+from interlock.core import approvals, budgets, checks, conversation, endings, locks
 from interlock.core.arguments import fix_call
 from interlock.core.attempts import class_today
 from interlock.core.bindings import compute
@@ -12,7 +12,7 @@ from interlock.model.effects import Effect
 from interlock.model.errors import Conflict
 from interlock.model.specs import ToolSpec
 from interlock.model.states import Gate, Role, TaskState
-from interlock.model.usage import FREE, NOTHING, Limit
+from interlock.model.usage import FREE, NOTHING, UNBOUNDED, Limit
 from interlock.plans.graph import ToolCall
 
 PAUSED_POLL = 2.0  # seconds between looks at an emergency stop
@@ -20,7 +20,9 @@ PAUSED_POLL = 2.0  # seconds between looks at an emergency stop
 
 def advance(step: Step, task: Task, body: ToolCall) -> None:
     rules = step.rules
-    spec = rules.tools[body.tool]
+    if (spec := rules.tools.get(body.tool)) is None:  # a run needs its models, but not their fallbacks
+        endings.block(step, task, "blocked", f'this worker has no "{body.tool}". Configure it, then retry.')
+        return
     if task.applied:  # a replan resumed it
         raise Conflict("the write was applied, and has no result. Supply its --output.")
     if not task.begun:
@@ -32,8 +34,8 @@ def advance(step: Step, task: Task, body: ToolCall) -> None:
     step.standing = None
     if task.role is not Role.COMPENSATION and not _authorised(step, task, body):
         return
-    if task.effect in rules.paused:
-        locks.wait(step, task, Gate.EFFECTS_PAUSED, f"an operator has paused all {task.effect} calls")
+    if rules.paused and (paused := rules.pause_of(task.tool, task.effect, task.role is Role.COMPENSATION)):
+        locks.wait(step, task, Gate.EFFECTS_PAUSED, f"an operator has paused all {paused} calls")
         step.reached(task, step.now + PAUSED_POLL)
         return
     declared = most = FREE
@@ -95,6 +97,6 @@ def _start(step: Step, task: Task, spec: ToolSpec, declared: Limit, most: Limit)
     if task.role is Role.MODEL:
         call.args = conversation.request(task, reserved.tokens)
     elif task.role is Role.COMPENSATION and task.parent:
-        call.mode, call.result = "compensate", task.parent.result
+        call.mode, call.result, call.max_cost = "compensate", task.parent.result, UNBOUNDED
     durable = task.effect is not Effect.READ_ONLY or ticket is not None or reserved is not NOTHING
     step.commands.append(Start(task, call, durable))
