@@ -26,8 +26,9 @@ def write_of(run: Run, events: list[ev.Event]) -> rows.RunWrite:
 
 def summary_of(run: Run) -> rows.Summary:
     usage = run.usage
+    status = run.status and run.status.replace("\0", "\ufffd")  # Postgres holds no NUL in text
     return rows.Summary(
-        *(run.state.value, run.status, _json(run.reason or None), _json(waiting(run))),
+        *(run.state.value, status, _json(run.reason or None), _json(waiting(run))),
         *(run.version, usage.turns, usage.tokens, usage.usd),
     )
 
