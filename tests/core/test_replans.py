@@ -109,8 +109,9 @@ def test_a_write_is_compensated_before_the_redo_which_has_new_keys():
     assert len({made.idempotency_key for made in stage.ledger}) == 5
 
 
-def test_a_compensation_that_fails_blocks_the_redo_until_it_is_retried():
-    stage = Stage(writing(), {"w/compensate": [FAILS]}).play()
+@pytest.mark.parametrize("failure", [FAILS, Outcome(Ending.NEEDS_REPAIR, error="not yet")])
+def test_a_compensation_that_fails_blocks_the_redo_until_it_is_retried(failure):
+    stage = Stage(writing(), {"w/compensate": [failure]}).play()
     stage.replan({"a": call("read", v=2), **GATE}, compensate=True)
     assert (stage.play().run.state, stage.called()["a"], stage.run.needs) == (
         "blocked",

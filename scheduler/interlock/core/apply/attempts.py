@@ -5,7 +5,7 @@ from interlock.core.state import Doubt, Run, Task
 from interlock.model import events as ev
 from interlock.model.calls import NOTHING_HAPPENED, Ending
 from interlock.model.effects import Effect
-from interlock.model.states import Gate, TaskState
+from interlock.model.states import Gate, Role, TaskState
 from interlock.model.usage import NOTHING
 
 
@@ -32,7 +32,9 @@ def _(run: Run, task: Task, event: ev.AttemptFailed) -> None:
     task.losses += event.ending is Ending.LOST
     task.lingering = event.lingering
     task.unconfirmed |= task.is_write and event.ending not in NOTHING_HAPPENED
-    if event.ending in (Ending.UNUSABLE, Ending.NEEDS_REPAIR):  # it has a result, though not a good one
+    # Each of these has a result, though not a good one. A compensator that says so can still be retried.
+    dissatisfied = event.ending is Ending.NEEDS_REPAIR and task.role is not Role.COMPENSATION
+    if event.ending is Ending.UNUSABLE or dissatisfied:
         mark_applied(run, task, None)
     if task.ticket:
         task.ticket.hold_until = event.hold_until
