@@ -10,6 +10,8 @@ MAX_WAITS = 100
 
 def waiting(run: Run) -> list[dict[str, Json]]:
     """The first tasks that stand at a gate."""
+    if not run.waits:
+        return []
     return [
         {"task": task.path, "on": str(task.gate), "reason": task.reason}
         for task in itertools.islice(run.waits, MAX_WAITS)

@@ -47,7 +47,11 @@ class Custody:
         """`loads` is its count from before the mail was read."""
         for row in mail:
             loaded = self.runs.get(row.run)
-            if loaded is None or loaded.gone or loaded.serial > loads or row.id in loaded.seen:
+            if loaded is None or loaded.gone or loaded.serial > loads:
+                continue
+            if row.id in loaded.seen:
+                if row.id in loaded.consumed:  # or during a long call it would crowd out newer mail
+                    self._journal.touch(loaded)
                 continue
             loaded.seen.add(row.id)
             loaded.consumed.append(row.id)

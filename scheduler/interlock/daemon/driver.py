@@ -23,6 +23,7 @@ from interlock.model.calls import Ending, Outcome
 from interlock.model.effects import POLICIES, Effect
 
 MAX_LATENESS = 1.0  # seconds after its intent by which a call still gets its whole time-out
+MAX_PUT_OFF = 0.25  # seconds for which a run's reads may go on ending at once before they are committed
 ORDERED_SLOTS = 64  # the last free ones, which always go to the best of the ready set
 
 _log = logging.getLogger("interlock.worker")
@@ -41,7 +42,9 @@ class Driver:
         self.ready: ReadySet[Loaded] = ReadySet()
         self.free = means.config.worker.concurrency
         self.draining = False
-        self.flights = Flights(means.tools, means.clock, means.metrics, self._ended, self._overdue)
+        self.flights = Flights(
+            means.tools, means.clock, means.metrics, self._waits, self._ended, self._overdue
+        )
         self._means = means
         self._incarnation = incarnation
         self._journal = journal
@@ -74,9 +77,13 @@ class Driver:
             return
         loaded.events += step.events
         self._journal.backlog += len(step.events)
-        self._journal.touch(loaded)
+        loaded.reading = False
         for command in step.commands:
             self._commands.get(type(command), self._errand)(loaded, command)
+        # Stale mail, such as the grant of a lock that was handed over, goes with the call's result.
+        stale = loaded.flights and not loaded.events
+        if not (stale or (loaded.reading and self._can_put_off(loaded))):
+            self._journal.touch(loaded)
         if loaded.used:
             self._hand_over(loaded, step.events)
         if run.agenda and not (loaded.continuing or run.end):
@@ -150,17 +157,28 @@ class Driver:
     def _start(self, loaded: Loaded, command: Start) -> None:
         task = command.task
         deadline = task.intent.deadline if task.intent else 0.0
-        flight = Flight(loaded, task, command.call, task.effect, deadline)
+        flight = Flight(loaded, task, command.call, task.effect, deadline, command.durable or loaded.crashed)
         loaded.flights[task, command.call.attempt] = flight
         self.free -= 1
         if self._throttles and (throttle := self._throttles.get(task.tool)):
             throttle.started()
         if task.ticket:
             loaded.used.add(task.ticket.id)
-        if command.durable or loaded.crashed:
+        if flight.durable:
             loaded.starts.append(flight)
         else:
+            loaded.reading = True
             self.flights.launch(flight)
+
+    def _can_put_off(self, loaded: Loaded) -> bool:
+        """A read that has just begun may end at once, and join these events. If it waits, they go then."""
+        if loaded.starts or loaded.run.waits or self._journal.backlog >= MAX_BACKLOG // 2:
+            return False
+        return loaded.run.at - loaded.events[0].at < MAX_PUT_OFF
+
+    def _waits(self, flight: Flight) -> None:
+        if flight.loaded.events:
+            self._journal.touch(flight.loaded)
 
     def _abort(self, loaded: Loaded, command: Abort) -> None:
         if (flight := loaded.flights.get((command.task, command.task.attempts))) is not None:
@@ -206,7 +224,9 @@ class Driver:
         loaded, call = flight.loaded, flight.call
         del loaded.flights[flight.task, call.attempt]
         self._free_slot(flight)
-        if flight.effect is not Effect.READ_ONLY and not POLICIES[flight.effect].safe_to_repeat:
+        if flight.durable:  # so is its result, at once
+            self._journal.touch(loaded)
+        if not POLICIES[flight.effect].safe_to_repeat:
             result = st.Late(call.task, call.attempt, self._incarnation, outcome)
             if loaded.gone:
                 self._means.late.add(call.run, result)

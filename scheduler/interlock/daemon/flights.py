@@ -32,6 +32,7 @@ class Flights:
         tools: Tools,
         clock: Clock,
         metrics: Metrics,
+        waits: Callable[[Flight], None],
         ended: Callable[[Flight, Outcome], None],
         overdue: Callable[[Flight], None],
     ) -> None:
@@ -39,6 +40,7 @@ class Flights:
         self._tools = tools
         self._clock = clock
         self._metrics = metrics
+        self._waits = waits
         self._ended = ended
         self._overdue = overdue
         self._loop = asyncio.get_running_loop()
@@ -82,6 +84,7 @@ class Flights:
             if flight in self.flying:
                 left = flight.launched_at + flight.call.timeout - now
                 flight.timer = self._loop.call_later(max(left, 0), self._time_out, flight)
+                self._waits(flight)
         self._unarmed.clear()
 
     def _time_out(self, flight: Flight) -> None:

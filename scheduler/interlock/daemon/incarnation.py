@@ -11,9 +11,9 @@ from interlock.daemon.custody import Custody
 from interlock.daemon.lease import Lease
 from interlock.daemon.means import Means
 from interlock.daemon.patience import persist, wait_for_bell
+from interlock.daemon.writes import events_of
 from interlock.model.errors import InterlockError
 from interlock.model.events import RunStarted
-from interlock.model.history import decode_events
 from interlock.plans.graph import CompiledPlan
 from interlock_storage import rows
 
@@ -138,12 +138,9 @@ class Incarnation:
         self._doubted_at, self._doubt_for = self._means.clock.monotonic(), self._means.config.worker.poll
 
     async def _load(self, row: rows.Claimed) -> None:
-        history = row.history
         try:
             plan = await self._means.plans.by_digest(row.digest)
-            run = replay(
-                plan, (e for chunk in history.chunks for e in decode_events(chunk.body, history.blobs))
-            )
+            run = replay(plan, events_of(row.history))
             if run.id != row.id:
                 raise BrokenHistory("it is another run's")
         except (InterlockError, ValueError, LookupError) as error:

@@ -51,8 +51,6 @@ class Journal:
 
     async def gather(self, entry_of: Callable[[Loaded], Entry | None]) -> list[Entry]:
         await self._bell.wait()
-        # Calls that end at once get one turn of the loop to join this batch.
-        await asyncio.sleep(0)
         self._bell.clear()
         dirty, entries, self._dirty, self._notes = self._dirty, self._notes, {}, []
         return entries + [entry for loaded in dirty if (entry := entry_of(loaded))]

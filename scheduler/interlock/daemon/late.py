@@ -9,9 +9,9 @@ from interlock.core.stimuli import Late, encode_mail
 from interlock.daemon.metrics import Metrics
 from interlock.daemon.patience import persist
 from interlock.daemon.plans import Plans
+from interlock.daemon.writes import events_of
 from interlock.model.calls import APPLIED, NOTHING_HAPPENED
 from interlock.model.errors import InterlockError
-from interlock.model.history import decode_events
 from interlock_storage.rows import StoreError
 from interlock_storage.store import Store
 
@@ -52,8 +52,7 @@ class LateResults:
         # An ended run can't be blocked, so a contradiction can only be reported.
         if (row := await self._store.get_run(run_id)) is None:
             return
-        history = await self._store.history(run_id)
-        events = (event for chunk in history.chunks for event in decode_events(chunk.body, history.blobs))
+        events = events_of(await self._store.history(run_id))
         task = replay(await self._plans.by_digest(row.digest), events).tasks.get(result.task)
         doubt = (task.doubts or {}).get(result.attempt) if task else None
         applied = result.outcome.ending in APPLIED

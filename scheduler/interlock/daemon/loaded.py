@@ -24,6 +24,7 @@ class Flight:
     call: Call
     effect: Effect
     deadline: float
+    durable: bool  # its intent is on disk before it starts
     runner: asyncio.Task[None] | None = None
     timer: asyncio.TimerHandle | None = None
     launched_at: float = 0.0
@@ -56,6 +57,7 @@ class Loaded:
     used: set[int] = field(default_factory=set)  # tickets under which a call started
     resting: list[asyncio.Future[Run | None]] = field(default_factory=list)
     continuing: bool = False
+    reading: bool = False  # its last decision began a read
 
     @property
     def under_way(self) -> bool:

@@ -1,4 +1,4 @@
-"""The rows that a run's events imply: its chunk, summary, tickets and requests."""
+"""The rows that a run's events imply: its chunk, summary, tickets and requests. And back to events."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ import msgspec
 from interlock.core.state import Run
 from interlock.core.summary import waiting
 from interlock.model import events as ev
-from interlock.model.history import encode_events
+from interlock.model.history import decode_events, encode_events
 from interlock_storage import rows
 
 _json = msgspec.json.encode
@@ -22,6 +22,11 @@ def write_of(run: Run, events: list[ev.Event]) -> rows.RunWrite:
             if imply := _IMPLIED.get(type(event)):
                 imply(write, event)
     return write
+
+
+def events_of(history: rows.History, after: int = 0) -> list[ev.Event]:
+    decoded = (decode_events(chunk.body, history.blobs) for chunk in history.chunks)
+    return [event for events in decoded for event in events if event.seq > after]
 
 
 def summary_of(run: Run) -> rows.Summary:

@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncGenerator
 
+from interlock.daemon.writes import events_of
 from interlock.model.errors import NotFound, Unreachable
 from interlock.model.events import Event
 from interlock.reports.export import Exporter
 from interlock.service.backend import Backend
-from interlock.service.histories import events_of
 from interlock.service.lookout import moved_past
 
 BATCH = 1000  # events read at once

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from interlock.core.apply import catch_up, replay
 from interlock.core.state import Run
 from interlock.daemon.plans import Plans
-from interlock.daemon.writes import summary_of
+from interlock.daemon.writes import events_of, summary_of
 from interlock.model.errors import NotFound
 from interlock.model.events import Event
-from interlock.model.history import decode_events
 from interlock.plans.graph import CompiledPlan
 from interlock.service import door
 from interlock_storage import rows
@@ -90,8 +89,3 @@ class Histories:
         size = sum(each.size for each in kept.values())
         while len(kept) > MAX_KEPT_RUNS or (size > MAX_KEPT_BYTES and len(kept) > 1):
             size -= kept.popitem(last=False)[1].size
-
-
-def events_of(history: rows.History, after: int = 0) -> list[Event]:
-    decoded = (decode_events(chunk.body, history.blobs) for chunk in history.chunks)
-    return [event for events in decoded for event in events if event.seq > after]

@@ -51,6 +51,9 @@ def raised(error: BaseException, not_applied: tuple[type[Exception], ...] = ()) 
 
 def as_json(value: object, name: str) -> Json:
     """A copy that can be stored. Raises InvalidInput."""
+    if type(value) in (int, str, float, bool):  # nothing to copy
+        check_value(value, name)
+        return value
     try:
         if type(value) is not dict and isinstance(value, Iterator):  # it may never end
             raise TypeError("it is an iterator. Return a list.")

@@ -54,8 +54,8 @@ class Signature:
         """A copy of the arguments in the annotated types. Raises Failed."""
         if not args and not self.parameters:
             return {}
-        for name in args.keys() - self.parameters.keys():
-            if not self.takes_any or name == self.context:
+        for name in args:
+            if name not in self.parameters and (not self.takes_any or name == self.context):
                 hint = did_you_mean(name, self.parameters)
                 raise Failed(f'"{clip(name, 80)}" is not an argument of this tool.{hint}')
         data = orjson.dumps(args)
