@@ -26,6 +26,7 @@ def _restored():
 
 
 def test_an_entry_is_one_line_of_json_with_its_fields():
+    logging.getLogger().handlers = []  # pytest's own can't pass half a surrogate pair between its processes
     configure_logging(stream=(stream := io.StringIO()))
     log.info("two\n%s", "lines\u2028\ud800", extra={"run": "r1", "level": "forged", "odd": float("nan")})
     [line] = stream.getvalue().splitlines()

@@ -3,7 +3,7 @@ import pytest
 from interlock.config import config_from, rules_of
 from interlock.model.effects import Effect
 from interlock.model.errors import InvalidInput
-from interlock.model.specs import ToolSpec
+from interlock.model.specs import ModelSpec, ToolSpec
 from tests.support.toolbox import configure
 
 TOOLS = {"refund": ToolSpec("refund", Effect.DESTRUCTIVE)}
@@ -23,6 +23,12 @@ def test_settings_become_rules_and_the_rest_keeps_its_classs_default():
     assert (rules.capacity("gpu/a"), rules.capacity("disk"), rules.grace) == (4, 1, 2)
     assert rules.standing_approvals[0].when.evaluate({"args": {"cents": 9}}) is False
     assert (rules.approvers[0].role, rules.approvers[0].expires) == ("finance", 3600)
+
+
+def test_a_guard_that_names_only_a_model_is_refused_since_it_would_never_run():
+    tools = TOOLS | {"model:m": ToolSpec("model:m", Effect.READ_ONLY, model=ModelSpec(100))}
+    with pytest.raises(InvalidInput, match="matches no tool"):
+        rules_of(config_from({"guards": [{"name": "a", "tool": "model:*", "require": "true"}]}), tools)
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,8 @@ async def test_a_replay_gives_the_runs_view_at_any_event_and_calls_nothing(sched
     [run] = await finished(scheduler, LOOK, input={"order": "7"})
     first, last = await service.reports.replay(run.id, at=1), await service.reports.replay(run.id)
     assert (first["state"], first["tasks"]) == ("queued", {})
-    assert last.pop("lines") and last == orjson.loads(orjson.dumps(await service.runs.get(run.id)))
+    view = await service.runs.get(run.id)
+    assert last.pop("lines") and last == orjson.loads(orjson.dumps(view, option=orjson.OPT_UTC_Z))
     other = {**LOOK, "nodes": {"look": {"tool": "look", "args": {"order": "8"}}}}
     assert (await service.reports.replay(run.id, plan=other))["divergence"]["task"] == "look"
     assert not (await service.reports.replay(run.id, plan="look@1"))["diverged"]

@@ -92,6 +92,16 @@ async def test_a_viewer_sees_states_and_never_a_value(scheduler):
         await anext(viewer.runs.export(run.id))
 
 
+async def test_a_label_that_the_plan_does_not_name_is_a_value(scheduler):
+    nodes = {"a": {"value": "${{ input.said }}", "route": "output"}, "b": {"value": 1, "after": ["a?else"]}}
+    run = await scheduler.start(await scheduler.submit(plan(**nodes)), {"said": "s3cret"})
+    assert (await run.wait()).tasks["a"].label == "s3cret"
+
+    viewer = scheduler.acting_as(Caller("auditor", frozenset({"viewer"})))
+    looks = (viewer.runs.get(run.id), viewer.runs.events(run.id), viewer.reports.explain(run.id))
+    assert "s3cret" not in repr(await asyncio.gather(*looks))
+
+
 async def test_runs_are_filtered_searched_and_pruned_only_once_ended(scheduler):
     done = await scheduler.start(await scheduler.submit(LOOK), {"order": "1"}, key="ticket-1")
     held = await scheduler.start(await scheduler.submit(HOLD), queue="slow")

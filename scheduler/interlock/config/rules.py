@@ -13,8 +13,8 @@ from interlock.plans.expressions import expression
 
 
 def rules_of(config: Config, tools: Catalogue) -> Rules:
-    if tools:
-        _refuse_idle_rules(config, tools)
+    if tools:  # rules are not asked about a model's calls
+        _refuse_idle_rules(config, {name: spec for name, spec in tools.items() if not spec.model})
     return Rules(
         tools=tools,
         retries={

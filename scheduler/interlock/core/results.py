@@ -61,7 +61,7 @@ def _route(step: Step, task: Task) -> bool:
     label = clip(value if isinstance(value, str) and value else orjson.dumps(value).decode(), 200)
     is_open = label in node.labels or ELSE in node.labels
     by = MODEL_PREFIX + node.body.model if isinstance(node.body, Agent) else "code"
-    step.emit(ev.Routed(task.path, label, by, clip(node.route.source), is_open))
+    step.emit(ev.Routed(task.path, label, by, clip(node.route.source), is_open, label not in node.labels))
     if not is_open:
         endings.fail(step, task, "escalated", f'its route gave "{label}", and no edge is drawn for that')
     return is_open

@@ -363,7 +363,8 @@ class Routed(Event):
     label: str
     by: str  # the model whose output it was, or "code"
     route: str
-    open: bool  # whether an edge is drawn for it
+    open: bool  # whether it takes an edge, its own or `else`
+    undrawn: bool = False  # the plan does not name it, so it is one of the run's values
 
 
 class TaskSucceeded(Event):

@@ -26,6 +26,8 @@ def event_view(event: ev.Event, values: bool) -> dict[str, Json]:
     for name in _TIMES:
         if isinstance(view.get(name), float):
             view[name] = as_iso(view[name])
+    if isinstance(event, ev.Routed) and event.undrawn and not values:
+        del view["label"]
     return view if values else {name: field for name, field in view.items() if name not in _HIDDEN}
 
 

@@ -12,7 +12,7 @@ from interlock.model import events as ev
 from interlock.model import replies as r
 from interlock.model.calls import Ending
 from interlock.model.requests import MAX_TASKS_SHOWN
-from interlock.model.states import TASK_ENDED, RunState
+from interlock.model.states import TASK_ENDED, RunState, TaskState
 from interlock.model.usage import NOTHING, Usage
 from interlock.model.values import Json
 from interlock_storage import rows
@@ -86,6 +86,8 @@ def task_view(task: Task, values: bool) -> r.TaskView:
     waited = {str(gate): seconds for gate, seconds in task.waited.items()} if task.waited else {}
     if task.queued:
         waited["slot"] = task.queued
+    # Only these two states are sure to have one of our own labels; a route may give any text.
+    is_value = task.state not in (TaskState.FAILED, TaskState.BLOCKED) and task.label not in task.node.labels
     return r.TaskView(
         task.path,
         task.state,
@@ -95,7 +97,7 @@ def task_view(task: Task, values: bool) -> r.TaskView:
         task.role.value,
         task.tool or None,
         task.effect if task.tool else None,
-        task.label or None,
+        (task.label or None) if values or not is_value else None,
         task.gate.value if task.gate else None,
         (task.reason or None) if values else None,
         moment(began) if began else None,

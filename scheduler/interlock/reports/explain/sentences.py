@@ -183,7 +183,8 @@ class Teller:
             case ev.Routed():
                 why = f", as `{event.route}` gave for {quote(task.output)}" if self._values else ""
                 chooser = "code" if event.by == "code" else f"code, on the answer of {event.by}"
-                return f'routed to "{event.label}" by {chooser}{why}; {_edges(task, event.label, event.open)}'
+                label = f'"{event.label}"' if self._values or not event.undrawn else "an undrawn label"
+                return f"routed to {label} by {chooser}{why}; {_edges(task, event.label, event.open)}"
             case ev.TaskSucceeded():
                 return self._success(task, event)
             case ev.TaskFailed():
