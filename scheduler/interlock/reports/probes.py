@@ -4,6 +4,7 @@ A history does not hold the operator's tools and rules, so a probe has none: onl
 decision shows. That is fair, since both versions are probed alike.
 """
 
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -137,12 +138,20 @@ class _Decided(Exception):
     """The probe has its answer."""
 
 
-class _Tools(dict[str, ToolSpec]):
+class _Tools(Mapping[str, ToolSpec]):
+    """Has any tool that it is asked for."""
+
     def __init__(self, cost: Limit) -> None:
         self._cost = cost
 
-    def __missing__(self, name: str) -> ToolSpec:
+    def __getitem__(self, name: str) -> ToolSpec:
         return ToolSpec(name, Effect.READ_ONLY, max_cost=self._cost)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
 
 
 class _Probe(Step):

@@ -248,9 +248,12 @@ class Runs(Desk):
         retention = self._backend.config.retention
         if (keep := retention.runs if older_than is None else door.seconds(older_than, "older_than")) is None:
             raise InvalidInput("nothing says how long to keep runs. Give an age, or set retention.runs.")
-        deleted, step = 0, PRUNE_STEP
+        clock = self._backend.clock
+        deleted, step, began = 0, PRUNE_STEP, clock.now()
         while step == PRUNE_STEP:
-            deleted += (step := await self._backend.store.prune(keep, retention.keys, PRUNE_STEP))
+            # The cut-off stands still, so runs that end meanwhile can't keep it going.
+            age = keep + clock.now() - began
+            deleted += (step := await self._backend.store.prune(age, retention.keys, PRUNE_STEP))
         return r.Deleted(deleted)
 
 
