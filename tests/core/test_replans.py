@@ -342,3 +342,14 @@ def test_a_write_that_asked_for_a_repair_counts_as_applied_and_is_not_replaced()
     stage = Stage(writing("save"), {"w": [Outcome(Ending.NEEDS_REPAIR, error="it is wrong")]}).play()
     assert '"w" is an applied' in stage.answer(stage.replan(writing("send")))
     assert (stage.play().run.state, stage.called()["w"]) == ("blocked", 1)
+
+
+def test_a_refused_scope_keeps_a_write_that_timed_out_and_waits_for_its_lock():
+    write = {"tool": "save", "resources": ["disk"], "attempts": 1}
+    inner = {"w": write, "instead": {"value": 1, "after": ["w?timeout"]}}
+    scope = {"graph": {"nodes": inner}, "verify": "output == 2"}
+    stage = Stage({"g": scope}, {"g/w": [Outcome(Ending.TIMEOUT)]})
+    stage.play(until=lambda: stage.run.state == "blocked")
+    assert "still at work" in stage.answer(stage.order(st.Retry, task="g", supplied=True, output=2))
+    stage.play().order(st.Retry, task="g")
+    assert (stage.play().run.state, stage.called()["g/w"]) == ("blocked", 1)

@@ -4,6 +4,9 @@ import threading
 import asyncpg
 
 from interlock import Scheduler, tool
+from interlock.config import Config
+from interlock.core.apply import new_run
+from interlock.service import open_service
 from tests.support.waiting import until
 
 
@@ -51,3 +54,24 @@ async def test_a_failed_run_names_the_thread_that_keeps_it_from_ending(database_
         finally:
             let_go.set()
         assert (await run.wait()).state == "failed"
+
+
+async def test_a_run_that_a_create_and_a_claim_both_bring_is_driven_once(database_url):
+    calls, let_go = [], asyncio.Event()
+
+    @tool(effect="idempotent")
+    async def save() -> None:
+        calls.append("save")
+        await let_go.wait()
+
+    async with open_service(Config(), database_url=database_url, tools=[save]) as service:
+        await service.plans.submit({"plan": "save", "nodes": {"a": {"tool": "save"}}})
+        async with service.working() as worker:
+            started = await service.runs.start("save")
+            await until(lambda: calls)
+            custody = worker.incarnation.custody
+            run = custody.runs[started.id].run
+            custody.load(new_run(run.plan, run.started))
+            let_go.set()
+            assert (await service.runs.get(run.id, wait=60)).state == "succeeded"
+    assert calls == ["save"]

@@ -46,10 +46,15 @@ def retry(step: Step, order: Retry) -> None:
     for inner in blocked:
         if inner.applied:
             raise Conflict(f'"{inner.path}" was applied, and is never called again. Supply its --output.')
-        if inner.produced and any(part.ticket for part in inner.subtree() if part is not inner):
-            raise Conflict(f'a call in "{inner.path}" is still at work. Try again when it has ended.')
+        _refuse_while_at_work(inner)
     for inner in blocked:
         step.emit(ev.TaskRetried(inner.path, order.by))
+
+
+def _refuse_while_at_work(task: Task) -> None:
+    """A scope whose output was refused begins again, and its old tasks could never give their locks back."""
+    if task.produced and any(part.ticket for part in task.subtree() if part is not task):
+        raise Conflict(f'a call in "{task.path}" is still at work. Try again when it has ended.')
 
 
 def _supply(step: Step, task: Task, order: Retry) -> None:
@@ -57,6 +62,7 @@ def _supply(step: Step, task: Task, order: Retry) -> None:
         raise Conflict(f'"{task.path}" is {task.state}, so its output can\'t be supplied.')
     if task.open:
         raise Conflict(f'tasks in "{task.path}" have not ended. Supply their outputs, or retry it.')
+    _refuse_while_at_work(task)
     proposals.check_output(task, order.output)
     step.emit(ev.TaskRetried(task.path, order.by))
     step.emit(ev.OutputProduced(task.path, order.output, by=order.by))

@@ -37,6 +37,8 @@ class Custody:
         self._committed = committed
 
     def load(self, run: Run, crashed: bool = False, mail: Iterable[rows.Mail] = ()) -> None:
+        if (here := self.runs.get(run.id)) and not here.gone:
+            return  # a create and a claim after a lost reply can both bring it
         self.loads += 1
         loaded = Loaded(run, self.loads, run.state, crashed, needs=run.needs, committed=run.seq)
         self.runs[run.id] = loaded

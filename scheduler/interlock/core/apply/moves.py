@@ -91,7 +91,8 @@ def redo(run: Run, task: Task) -> None:
     """Forget a task's refused output. A conversation or a cycle goes on; any other scope begins again."""
     move(run, task, READY)
     goes_on = isinstance(task.node.body, Agent | Planner | Cycle)
-    if task.produced and not goes_on and not any(inner.applied for inner in task.subtree()):
+    wrote = any(inner.applied or inner.unconfirmed for inner in task.subtree())
+    if task.produced and not (goes_on or wrote):
         for child in (task.children or {}).values():
             scopes.retire(run, child)
         task.children, task.begun = None, False
