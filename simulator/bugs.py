@@ -60,7 +60,7 @@ BUGS = (
         "a call before its intent commits",
         ("call before intent",),
         f"{_DAEMON}driver:Driver._start",
-        {"if command.durable or loaded.crashed:": "if loaded.crashed:"},
+        {"if flight.durable:": "if loaded.crashed:"},
     ),
     Bug(
         "a reconciler believed while the call may still arrive",
