@@ -68,11 +68,13 @@ class World:
                 self._trial.fail("overlap", f"{_name(call)} and {_name(other)} both work on {unit[0]}")
             elif unit[1] >= (POOL if unit[0] == "pool" else 1):
                 self._trial.fail("overlap", f"{_name(call)} is past the capacity of {unit[0]}")
-            elif call.fencing_token <= self._tokens.get(unit, 0):
+            elif (
+                call.fencing_token <= self._tokens.get(unit, 0) and call.run not in self._trial.people.misled
+            ):
                 self._trial.fail(
                     "stale token", f"{_name(call)} has no higher token than the last on {unit[0]}"
                 )
-            self._busy[unit], self._tokens[unit] = call, call.fencing_token
+            self._busy[unit], self._tokens[unit] = call, max(call.fencing_token, self._tokens.get(unit, 0))
         self._trial.outside.call_later(length, self._end, call, units, reply)
 
     def _end(self, call: Call, units: list[tuple[str, int]], reply: Callable[[Outcome], None]) -> None:

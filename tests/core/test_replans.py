@@ -353,3 +353,18 @@ def test_a_refused_scope_keeps_a_write_that_timed_out_and_waits_for_its_lock():
     assert "still at work" in stage.answer(stage.order(st.Retry, task="g", supplied=True, output=2))
     stage.play().order(st.Retry, task="g")
     assert (stage.play().run.state, stage.called()["g/w"]) == ("blocked", 1)
+
+
+def test_a_cycle_that_a_replan_takes_back_to_its_first_round_gets_no_extra_round():
+    def plan(v):
+        review = {"value": "again", "route": "output", "after": ["edit"]}
+        return {"edit": {**call("read", ["review?again"], v=v), "max_rounds": 2}, "review": review}
+
+    stage = Stage(plan(1)).play()
+    stage.order(st.Retry)
+    stage.play().replan(plan(2))
+    assert stage.play().run.state == "blocked"
+    assert [path for path in stage.states() if path.startswith("edit#") and "cycle" not in path] == [
+        "edit#1",
+        "edit#2",
+    ]

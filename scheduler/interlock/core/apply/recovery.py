@@ -110,7 +110,9 @@ def _graft(run: Run, task: Task, node: Node) -> None:
         _keep_concurrency(run, list(children.values()), body.concurrency)
     elif isinstance(body, Cycle):
         task.children = {name: each for name, each in children.items() if each.path in run.tasks}
-        task.tries = max(0, task.tries - len(children) + len(task.children))
+        if dropped := len(children) - len(task.children):
+            # The round that it goes back to counts, even if a person has renewed the rounds since.
+            task.tries = max(min(len(task.children), 1), task.tries - dropped)
         for each in task.children.values():
             _graft(run, each, scopes.round_of(body))
     elif child := children.get("#plan"):
